@@ -8,14 +8,12 @@ from typing import Any
 from scrapy import Request, Spider
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import SETTINGS_PRIORITIES, Settings, default_settings
-from w3lib.http import basic_auth_header
 
 from politespiders.addon import Addon
 from politespiders.policy.errors import InputError
-from politespiders.policy.secrets import remember
-from politespiders.policy.urls import split_login
 from politespiders.runtime import keys
 from politespiders.runtime.errors import Stopped
+from politespiders.runtime.headers import take_login
 from politespiders.runtime.robots import Reading
 from politespiders.runtime.run import Run
 from politespiders.spiders.bare import other_spelling
@@ -77,10 +75,7 @@ def run_errand(project: Settings, name: str, folder: Path, work: Callable[[Run],
 
 def typed_request(url: str) -> Request:
     """For an address that the user gave, which may therefore be a private one."""
-    url, login = split_login(url)
-    if login:
-        remember(login[1])
-    headers = {"Authorization": basic_auth_header(*login, encoding="utf-8")} if login else None
+    url, headers = take_login(url)
     return Request(url, headers=headers, meta=keys.own_meta("page", True), dont_filter=True)
 
 

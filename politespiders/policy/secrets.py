@@ -1,52 +1,118 @@
-"""Keeps API keys, tokens and passwords out of everything that people share."""
+"""Keeps API keys, tokens and passwords out of logs and tables. Results have a gentler rule, in `result_mask`."""
 
 import re
+from collections.abc import Callable, Iterator
 from urllib.parse import quote, quote_plus, unquote_plus
 
 MASK = "***"
+SHORTEST = 6  # masking "1" or "abc" wherever it occurs would only destroy text
 _NAME = (
     r"(?:[\w.-]*(?:api[_-]?key|secret|passw(?:or)?d|signature|credential|(?<!resumption)token)"
     r"|(?:[\w.-]*[_.-])?(?:key|pass|pwd|sig|auth|jwt)|[\w.-]*(?:access|subscription|app|auth|client|user|ws)key)"
 )
 SECRET_NAME = re.compile(_NAME, re.IGNORECASE)
+# Sites also use these for a page's number, a search word or a place in a list.
+_EVERYDAY_NAME = re.compile(
+    r"(?![\w.-]*(?:api|access|subscription|app|auth|client|secret|user)[_.-]key)(?:[\w.-]*[_.-])?(?:key|pass|auth)"
+    r"|[\w.-]*(?:page|next|start|continuation|cursor)[_.-]?token",
+    re.IGNORECASE,
+)
 # Length bounds keep the patterns linear on hostile text.
 _PARAMETER = re.compile(r"([?&;]|%3F|%26)([\w.-]{1,60})(=|%3D)", re.IGNORECASE)
 _VALUE = re.compile(r"""[^&#\s"'<>]+""")
+_NESTED_VALUE = re.compile(r"""(?:(?!%26|%23)[^&#\s"'<>])+""")  # of a URL inside another's query
 _LOGIN = re.compile(r"(://[^/\s:@]{0,200}:)[^/\s]{1,500}@")
 _HEADER = re.compile(r"\b((?:Authorization|Cookie): )[^\n]+")
-_SHORTEST = 6  # masking "1" or "abc" wherever it occurs would only destroy text
-_known: list[str] = []
+_URL = re.compile(r"://\S+")
+
+_known: list[str] = []  # the longest first, as one may hold another
+_sent_to: dict[str, set[str]] = {}  # the sites that get each of them; "" stands for any
 
 
 def remember(secret: str) -> None:
-    """Mask this value from now on wherever it turns up, even in a server's answer."""
-    if len(secret) >= _SHORTEST:
-        _known.extend({secret, quote(secret, safe=""), quote_plus(secret)}.difference(_known))
+    """Mask this value in messages. No site gets it, so where a page has the same word that is chance."""
+    if len(secret) >= SHORTEST:
+        _known.extend(_spellings(secret).difference(_known))
         _known.sort(key=len, reverse=True)
 
 
-def mask_known(text: str) -> str:
-    """The text without the secrets that the user gave us."""
+def declare(secret: str, site: str = "") -> None:
+    """Mask this value in messages, and wherever the site that gets it repeats it."""
+    if len(secret) >= SHORTEST:
+        remember(secret)
+        for spelling in _spellings(secret):
+            _sent_to.setdefault(spelling, set()).add(site)
+
+
+def _spellings(secret: str) -> set[str]:
+    return {secret, quote(secret, safe=""), quote_plus(secret)}
+
+
+def any_declared() -> bool:
+    return bool(_sent_to)
+
+
+def mask_declared(text: str, site: str | None = None) -> str:
+    """The text without the secrets that this site gets, or without those that any does."""
     for secret in _known:
-        text = text.replace(secret, MASK)
+        if secret in _sent_to and secret in text and (site is None or _gets(site, secret)):
+            text = text.replace(secret, MASK)
     return text
 
 
+def _gets(site: str, secret: str) -> bool:
+    return any(name in ("", site) or site.endswith(f".{name}") for name in _sent_to[secret])
+
+
+def has_everyday_name(name: str) -> bool:
+    """Whether a parameter that is named like a secret may well be none."""
+    return bool(_EVERYDAY_NAME.fullmatch(name))
+
+
+def secret_parameters(text: str) -> Iterator[tuple[str, re.Match[str]]]:
+    """The name and the value of each parameter that is named like a secret."""
+    if "=" not in text and "%3" not in text:
+        return
+    position = 0
+    while found := _PARAMETER.search(text, position):
+        position = found.end()
+        pattern = _VALUE if found[3] == "=" else _NESTED_VALUE
+        if SECRET_NAME.fullmatch(found[2]) and (value := pattern.match(text, position)):
+            position = value.end()
+            yield found[2], value
+
+
+def mask_parameters(text: str, secret_part: Callable[[str, str], str] = lambda name, value: value) -> str:
+    """`secret_part` gives the start of a value that is to be masked, if any."""
+    kept = []
+    position = 0
+    for name, value in secret_parameters(text):
+        if part := secret_part(name, value[0]):
+            kept += [text[position : value.start()], MASK]
+            position = value.start() + len(part)
+    return "".join(kept) + text[position:]
+
+
+def mask_url(url: str) -> str:
+    """For a table: without declared secrets, a password, and the values of parameters named like secrets."""
+    url = mask_declared(url)
+    if "@" in url:
+        url = _LOGIN.sub(rf"\1{MASK}@", url)
+    return mask_parameters(url)
+
+
+def mask_urls_in(text: str) -> str:
+    """For the user's own text, of which only URLs and declared secrets are masked."""
+    return _URL.sub(lambda url: mask_url(url[0]), mask_declared(text))
+
+
 def mask(text: str) -> str:
-    """The text without known secrets, passwords in URLs, and the values of parameters named like secrets."""
-    text = mask_known(text)
-    if "@" in text:
-        text = _LOGIN.sub(rf"\1{MASK}@", text)
+    """For a message, which may quote any setting, URL or header."""
+    for secret in _known:
+        text = text.replace(secret, MASK)
     if ": " in text:
         text = _HEADER.sub(rf"\1{MASK}", text)
-    if "=" not in text:
-        return text
-    kept, position = [], 0
-    for found in _PARAMETER.finditer(text):
-        if found.start() >= position and SECRET_NAME.fullmatch(found[2]) and (value := _VALUE.match(text, found.end())):
-            kept += [text[position : found.end()], MASK]
-            position = value.end()
-    return "".join(kept) + text[position:]
+    return mask_url(text)
 
 
 def split_secrets(url: str, also: str = "", but: str = "") -> tuple[str, dict[str, str]]:

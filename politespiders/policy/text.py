@@ -11,6 +11,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def printable_lines(text: str) -> str:
+    """As `printable`, but line breaks and tabs stay."""
+    return _CONTROL.sub(lambda found: found[0] if found[0] in "\n\t" else printable(found[0]), text)
+
+
 def cell(value: object) -> object:
     """A CSV cell that no spreadsheet runs as a formula."""
     if isinstance(value, str) and (value.lstrip()[:1] in ("=", "+", "-", "@") or value[:1] in ("\t", "\r")):

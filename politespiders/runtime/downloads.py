@@ -13,7 +13,7 @@ from politespiders.policy.errors import InputError
 from politespiders.policy.failures import Failure
 from politespiders.policy.filenames import type_of_url
 from politespiders.policy.filetypes import canonical_type
-from politespiders.policy.secrets import mask
+from politespiders.policy.secrets import mask_url
 from politespiders.policy.urls import split_login
 from politespiders.readers.checks import Checker
 from politespiders.readers.html import Page, PageTooDeep
@@ -108,7 +108,7 @@ class Downloads:
             run.fail(error)
             raise Stopped from error
         fetched_at = response.meta.get("cache_timestamp") or run.pacer.wall()
-        return HeldFile(mask(response.url), path, checked.type, checked.bytes, checked.sha256, fetched_at)
+        return HeldFile(mask_url(response.url), path, checked.type, checked.bytes, checked.sha256, fetched_at)
 
     async def missing(self, path: str, size: int) -> bool:
         if await self.store.holds(path, size):

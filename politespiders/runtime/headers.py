@@ -2,15 +2,28 @@
 
 from scrapy import Request
 from scrapy.http import Response
+from w3lib.http import basic_auth_header
 
 from politespiders.policy.failures import REDIRECTS
-from politespiders.policy.urls import resolve, split_login
+from politespiders.policy.secrets import declare
+from politespiders.policy.urls import resolve, site_of, split_login
 
 
 def header(message: Request | Response, name: str) -> str:
     """Empty if it is absent."""
     value = message.headers.get(name)
     return value.decode(errors="replace") if value else ""
+
+
+def take_login(url: str) -> tuple[str, dict[str, str | bytes]]:
+    """The user's URL without its `user:password@`, and the header that takes their place."""
+    url, login = split_login(url)
+    if not login:
+        return url, {}
+    value = basic_auth_header(*login, encoding="utf-8")
+    declare(login[1], site_of(url))
+    declare(value.decode().removeprefix("Basic "), site_of(url))
+    return url, {"Authorization": value}
 
 
 def is_redirect(response: Response) -> bool:

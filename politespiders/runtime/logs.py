@@ -9,26 +9,33 @@ from typing import Any
 
 from scrapy.settings import BaseSettings
 
-from politespiders.policy.secrets import mask, remember
-from politespiders.policy.text import printable
+from politespiders.policy.secrets import declare, mask, remember
+from politespiders.policy.text import printable, printable_lines
 
 _SECRET_SETTING = re.compile(r"(_|^)(PASS|PASSWORD|SECRET|TOKEN|API_?KEY|ACCESS_KEY)$")
+_NOT_FOR_SITES = ("AWS_", "FTP_", "MAIL_", "TELNETCONSOLE_")
 
 
 class _MaskedRecord(logging.LogRecord):
     """Masks when a handler asks for the text, so a record that nobody prints costs nothing."""
 
     def getMessage(self) -> str:
-        if self.exc_info and self.exc_info[1] and not self.exc_text:
-            self.exc_text = mask("".join(format_exception(*self.exc_info)).rstrip())
-        return mask(super().getMessage())
+        return _safe_text(self, super().getMessage())
+
+
+def _safe_text(record: logging.LogRecord, message: str) -> str:
+    """A message or a traceback may quote a secret, or a site's escape codes."""
+    if record.exc_info and record.exc_info[1] and not record.exc_text:
+        record.exc_text = printable_lines(mask("".join(format_exception(*record.exc_info)).rstrip()))
+    return printable_lines(mask(message))
 
 
 def mask_secrets(settings: BaseSettings) -> None:
     """From now on, in every logger and handler of the process."""
     for name in settings:
         if _SECRET_SETTING.search(name) and isinstance(settings[name], str) and settings.getpriority(name):
-            remember(settings[name])
+            hide = remember if name.startswith(_NOT_FOR_SITES) else declare
+            hide(settings[name])
     make = logging.getLogRecordFactory()
     if make.__module__ == __name__:
         return
@@ -38,7 +45,7 @@ def mask_secrets(settings: BaseSettings) -> None:
         if type(record) is logging.LogRecord:
             record.__class__ = _MaskedRecord
         else:
-            record.msg, record.args = mask(record.getMessage()), ()
+            record.msg, record.args = _safe_text(record, record.getMessage()), ()
         return record
 
     logging.setLogRecordFactory(masked)

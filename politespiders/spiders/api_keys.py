@@ -4,7 +4,7 @@ import os
 from urllib.parse import unquote_plus, urlencode
 
 from politespiders.policy.errors import InputError
-from politespiders.policy.secrets import mask_known, remember
+from politespiders.policy.secrets import declare, has_everyday_name, mask_declared, remember
 from politespiders.policy.urls import origin_of, resolve
 from politespiders.readers.pager import Pager, params_of
 
@@ -27,8 +27,15 @@ class ApiKeys:
             self.headers[pager.key_header] = pager.key_prefix + key
         elif key:
             self._params.setdefault(param or pager.key_param, key)
-        for secret in (key, *self._params.values()):
-            remember(secret)
+        declare(key)
+        self.doubtful: dict[str, str] = {}  # parameters that may be no keys, but part of the query
+        for name, value in in_url.items():
+            if name in (param, pager.key_param):
+                declare(value)
+            elif has_everyday_name(name):
+                self.doubtful[name] = value
+            else:
+                remember(value)  # an error's message may quote it
 
     def added_to(self, url: str) -> str:
         if origin_of(url) != self.origin:
@@ -45,7 +52,9 @@ class ApiKeys:
 
     def _is_key(self, pair: str, origin: str) -> bool:
         name, _, value = pair.partition("=")
-        if mask_known(pair) != pair or self._params.get(name) == unquote_plus(value):
+        if mask_declared(value) != value or self._params.get(name) == unquote_plus(value):
             return True
-        # With another value, a key has been blanked out by the service, but a token is its next cursor.
-        return origin == self.origin and name in self._params and "token" not in name.lower()
+        # With another value, a key has been blanked out by the service, but a token or `start_key` is a cursor.
+        if "token" in name.lower() or (name in self.doubtful and value.strip("*xX")):
+            return False
+        return origin == self.origin and name in self._params

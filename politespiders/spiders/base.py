@@ -10,16 +10,16 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from scrapy.utils.serialize import ScrapyJSONEncoder
 from twisted.python.failure import Failure as Fault
-from w3lib.http import basic_auth_header
 
 from politespiders.policy.errors import InputError
 from politespiders.policy.failures import Failure
-from politespiders.policy.secrets import mask_known, remember
-from politespiders.policy.urls import origin_of, split_login
+from politespiders.policy.result_mask import ResultMask
+from politespiders.policy.urls import origin_of
 from politespiders.runtime import keys
 from politespiders.runtime.diagnosis import named_failure
 from politespiders.runtime.errors import Stopped
 from politespiders.runtime.frontier import Frontier
+from politespiders.runtime.headers import take_login
 from politespiders.runtime.run import Run
 from politespiders.runtime.trail import Trail
 from politespiders.spiders.arguments import Arguments
@@ -32,8 +32,8 @@ _LIKE_AN_EXPIRED_LINK = ("forbidden", "not_found", "client_error", "invalid_cont
 
 
 def to_json(item: object) -> str:
-    """One line that every database and file takes, without the user's secrets."""
-    text = mask_known(_ENCODER.encode(item))
+    """One line that every database and file takes."""
+    text = _ENCODER.encode(item)
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
@@ -51,6 +51,7 @@ class PoliteSpider(Spider):
         super().__init__()
         self.args = Arguments.of(given)
         self.logins: dict[str, dict[str, str | bytes]] = {}  # headers by origin, which are never stored
+        self.mask = ResultMask()
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -158,10 +159,9 @@ class PoliteSpider(Spider):
             run.robots.copies_since = run.pacer.wall()
 
     def without_login(self, url: str) -> str:
-        url, login = split_login(url)
+        url, login = take_login(url)
         if login:
-            remember(login[1])
-            self.logins[origin_of(url)] = {"Authorization": basic_auth_header(*login, encoding="utf-8")}
+            self.logins[origin_of(url)] = login
         return url
 
     def request(self, task: Task, url: str, local: object, meta: dict[str, Any], **headers: str) -> Request:

@@ -13,7 +13,7 @@ from politespiders.policy.errors import InputError
 from politespiders.policy.failures import KINDS, Failure
 from politespiders.policy.harvests import MOST_RESTARTS, Progress
 from politespiders.policy.secrets import split_secrets
-from politespiders.policy.urls import resolve
+from politespiders.policy.urls import resolve, site_of
 from politespiders.readers.pager import Batch, Pager
 from politespiders.runtime import keys
 from politespiders.runtime.diagnosis import tagged_failure
@@ -38,6 +38,7 @@ class HarvestSpider(PoliteSpider):
         super().check()
         text = self.args.text
         url = self.without_login(self.args.required("url", "https://api.example.org/items"))
+        self.mask.note(url)
         url, secrets = split_secrets(url, also=text("key_param"), but=text("cursor_param"))
         self._pager = self.make_pager(url)
         self._most = self.args.number("max_records", least=1)
@@ -47,11 +48,24 @@ class HarvestSpider(PoliteSpider):
         self._first_url = resolve(self._pager.first_url) or self._pager.first_url
         self._harvest = key_of(self._first_url, text("records"), text("id")).hex()
         self._paging = [text("next"), text("cursor_param")]
-        self._note = f"harvest {self._harvest}"
         self._batches: dict[int, Batch] = {}  # read for the check, and kept for the callback
+
+    @property
+    def _note(self) -> str:
+        return f"harvest {self._harvest}"
+
+    def _with_doubtful_parameters(self) -> str:
+        """The harvest's name. `key=a` and `key=b` may ask for two lists; the first to come keeps the plain name."""
+        collection, note = self.run.collection, f"{self._note} query"
+        query = key_of(json.dumps(self._keys.doubtful, sort_keys=True)).hex()
+        if collection.note(note, query) != query:
+            return key_of(self._harvest, query).hex()
+        collection.set_note(note, query)
+        return self._harvest
 
     async def prepare(self, first: bool) -> None:
         journal, note = self.run.journal, f"{self.name} under way"
+        self._harvest = await journal.commit(self._with_doubtful_parameters)
         if first:
             journal.later(partial(self.run.collection.set_note, note, self._harvest))
             await journal.commit(self._begin)
@@ -144,7 +158,8 @@ class HarvestSpider(PoliteSpider):
         known = await self.run.journal.commit(partial(self.queue.has_results, list(records)))
         room = max(self._most - held, 0) if self._most else None
         new = [key for key in records if key not in known][:room]
-        return [Result(key, "records", to_json(records[key])) for key in new]
+        site = site_of(self._first_url)
+        return [Result(key, "records", self.mask.line(to_json(records[key]), site)) for key in new]
 
     def _start_again(self, outcome: Outcome, progress: Progress) -> Outcome:
         """Read the list from its start, unless this run has done so often enough."""

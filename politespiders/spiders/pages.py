@@ -1,16 +1,19 @@
 """Turns an answer into a page's results and links."""
 
+import json
 import logging
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from itemadapter import ItemAdapter
 from scrapy.http import Response, TextResponse
 
 from politespiders.policy.failures import Failure
 from politespiders.policy.identity import product_token
-from politespiders.policy.secrets import mask_known
-from politespiders.policy.text import iso_time
+from politespiders.policy.result_mask import ResultMask
+from politespiders.policy.text import iso_time, printable
+from politespiders.policy.urls import site_of
 from politespiders.readers.html import Page, PageTooDeep
 from politespiders.runtime import keys
 from politespiders.runtime.headers import header
@@ -26,9 +29,10 @@ _TERMS_TRIES = 3  # pages of each site that are searched for its terms
 
 
 class PageReader:
-    def __init__(self, run: Run, parser: Parser | None) -> None:
+    def __init__(self, run: Run, parser: Parser | None, mask: ResultMask) -> None:
         self._run = run
         self._parser = parser
+        self._mask = mask
         self._token = product_token(run.config.robots_agent or run.config.user_agent)
         self._terms_tries: dict[str, int] = {}
         self._warned = False
@@ -54,7 +58,7 @@ class PageReader:
         except Exception as error:  # its links are still followed
             outcome.state, outcome.reason, outcome.detail = "failed", "parser_error", _describe(error)
             level, self._warned = logging.INFO if self._warned else logging.WARNING, True
-            logger.log(level, "The parser failed on %s: %s", response.url, outcome.detail)
+            logger.log(level, "The parser failed on %s: %s", response.url, printable(outcome.detail))
             return Verdict(outcome)
 
     def _results(self, outcome: Outcome, response: Response, found: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -64,27 +68,57 @@ class PageReader:
         outcome.memo = {"digest": digest, "etag": header(response, "ETag"), "date": header(response, "Last-Modified")}
         if task.version and task.memo.get("digest") == digest:
             return []
+        if not task.referrer:  # a seed, which another worker may have added since we started
+            self._mask.note(task.url)
         head = {
-            "url": mask_known(response.url),
+            "url": self._mask.url(response.url),
             "status": response.status,
             "depth": task.depth,
-            "referrer": task.referrer and mask_known(task.referrer),
+            "referrer": task.referrer and self._mask.url(task.referrer),
             "fetched_at": iso_time(response.meta.get("cache_timestamp") or self._run.pacer.wall()),
         }
-        start, results = to_json(head)[:-1], []
+        start = to_json(head)[:-1]
+        items, results = [], []
         for number, (fields, content) in enumerate(zip(found, contents, strict=True)):
-            # The text is long, so it is encoded once, for the digest and the line alike.
-            line = f"{start}, {content[1:]}" if fields and head.keys().isdisjoint(fields) else to_json(head | fields)
+            links = self._masked_links(fields)
+            item = head | fields | links
+            # The text is long, so where possible it is encoded once, for the digest and the line alike.
+            reusable = fields and not links and head.keys().isdisjoint(fields)
+            line = f"{start}, {content[1:]}" if reusable else to_json(item)
+            masked = self._mask.line(line, site_of(task.url))
+            items.append(item if masked == line else json.loads(masked))
             depth = None if "depth" in fields or "referrer" in fields else task.depth
-            results.append(Result(key_of(task.key.hex(), str(task.version), str(number)), "pages", line, depth))
+            results.append(_result(task, number, masked, depth))
         outcome.results = results
-        return [head | fields for fields in found]
+        return items
+
+    def _masked_links(self, fields: dict[str, Any]) -> dict[str, list[str]]:
+        """The built-in parser's `links`, if any of them needs masking."""
+        if self._parser or "=" not in "".join(fields["links"]):
+            return {}
+        links = [self._mask.url(link) for link in fields["links"]]
+        return {} if links == list(fields["links"]) else {"links": links}
+
+    def restate(self, outcome: Outcome, items: Sequence[Any]) -> list[Result]:
+        """The page's results, from what the user's pipelines have made of its items."""
+        task = outcome.task
+        place = {"depth": task.depth, "referrer": task.referrer and self._mask.url(task.referrer)}
+        results = []
+        for number, item in enumerate(items):
+            fields = ItemAdapter(item).asdict()
+            depth = task.depth if place.items() <= fields.items() else None
+            results.append(_result(task, number, to_json(fields), depth))
+        return results
 
     def _note_terms(self, site: str, page: Page) -> None:
         if (tries := self._terms_tries.get(site, 0)) < _TERMS_TRIES:
             self._terms_tries[site] = _TERMS_TRIES if page.terms_url else tries + 1
             if page.terms_url:
                 self._run.journal.later(partial(sites.set_terms, self._run.collection.db, site, page.terms_url))
+
+
+def _result(task: Task, number: int, line: str, depth: int | None) -> Result:
+    return Result(key_of(task.key.hex(), str(task.version), str(number)), "pages", line, depth)
 
 
 def _fields(page: Page, response: Response, markup: bool) -> dict[str, Any]:

@@ -10,7 +10,6 @@ from scrapy.http import Response
 from politespiders.policy.errors import InputError
 from politespiders.policy.failures import Failure
 from politespiders.policy.scope import FILTER_NAME, Scope
-from politespiders.policy.secrets import remember, split_secrets
 from politespiders.readers.lists import Entry
 from politespiders.readers.sitemaps import MAX_SITEMAP_BYTES
 from politespiders.runtime import keys
@@ -78,7 +77,7 @@ class SiteSpider(DocumentSpider):
         await run.journal.commit(partial(run.collection.add_kinds, "pages", *["files"] * bool(self.scope.files)))
         await self.open_downloads(first)
         self.graph = LinkGraph(run.collection, queue, self.scope)
-        self._pages = PageReader(run, self._parser)
+        self._pages = PageReader(run, self._parser, self.mask)
         self._sitemaps = Sitemaps(run, queue)
         if self._per_host or self._top_n:
             self.budget, queue.rationed = Budget(queue, self._per_host, self._top_n), True
@@ -96,10 +95,7 @@ class SiteSpider(DocumentSpider):
 
     async def _sow(self, seeds: Iterator[Entry] | None) -> bool:
         grown = False
-        for number, batch in enumerate(batches(seeds or iter(()), _SEEDS_A_COMMIT)):
-            if not number and len(batch) <= 100:  # a page may repeat a key that is in its URL
-                for secret in (value for e in batch for value in split_secrets(e.url or "")[1].values()):
-                    remember(secret)
+        for batch in batches(seeds or iter(()), _SEEDS_A_COMMIT):
             offers = [
                 Offer(url, purpose=self.scope.purpose(url), local=True, memo={"bare": True} if entry.bare else None)
                 for entry in batch
@@ -107,7 +103,15 @@ class SiteSpider(DocumentSpider):
             ]
             self.run.journal.later(partial(self.queue.refuse, {e.text for e in batch if not e.url}, "page"))
             grown |= await self.run.journal.commit(partial(self.graph.seed, offers))
+        await self.run.journal.walk(self._note_seeds)
         return grown
+
+    def _note_seeds(self, after: int) -> int:
+        """One part of a walk over all runs' seeds, as any page may repeat a key that is in one."""
+        rows = self.queue.seeds_with_query(after)
+        for _, url in rows:
+            self.mask.note(url)
+        return rows[-1][0] if rows else 0
 
     async def _rejudge(self, before: dict[str, Any], changed: bool) -> None:
         journal, collection = self.run.journal, self.run.collection

@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from politespiders.policy.errors import InputError
 from politespiders.policy.failures import KINDS
-from politespiders.policy.secrets import mask_known
+from politespiders.policy.secrets import mask_url
 from politespiders.policy.text import cell, iso_time
 from politespiders.store import files
 from politespiders.store.collection import DATABASE_NAME, Collection
@@ -173,5 +173,5 @@ def _log_line(row: Row) -> Row:
 def _moved(data: str, depth: int, referrer: str | None) -> str:
     """A page to which a shorter path was found after it had been fetched."""
     return json.dumps(
-        json.loads(data) | {"depth": depth, "referrer": referrer and mask_known(referrer)}, ensure_ascii=False
+        json.loads(data) | {"depth": depth, "referrer": referrer and mask_url(referrer)}, ensure_ascii=False
     )

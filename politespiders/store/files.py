@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from politespiders.policy.failures import KINDS
 from politespiders.policy.filenames import distinct_stem, safe_stem, stem_for_url, stem_key
-from politespiders.policy.secrets import mask, mask_known
+from politespiders.policy.secrets import mask_url, mask_urls_in
 from politespiders.policy.text import iso_time
 from politespiders.store.database import Database, Row
 
@@ -43,7 +43,7 @@ def add_rows(db: Database, spider: str, rows: Sequence[tuple[bytes, str, str, di
     """Rows of the user's table: the URL's key, the id, the URL and the other columns."""
     db.bulk(
         "INSERT INTO file_rows (spider, key, name, url, columns) VALUES {rows}",
-        [(spider, key, _storable(name), _storable(mask(url)), json.dumps(more)) for key, name, url, more in rows],
+        [(spider, key, _storable(name), _storable(mask_url(url)), json.dumps(more)) for key, name, url, more in rows],
     )
 
 
@@ -205,10 +205,5 @@ def _shown(row: Row) -> dict[str, Any]:
     elif state != "failed":
         state = "queued"
     facts = (final_url, state, path, kind, size, sha256, KINDS.get(reason), reason if reason in KINDS else None)
-    shown = dict(zip(COLUMNS, (name, mask(url), *facts, attempts, fetched_at and iso_time(fetched_at)), strict=True))
-    return shown | {_own_name(name): _masked(value) for name, value in json.loads(columns).items()}
-
-
-def _masked(text: str) -> str:
-    """A title such as "Prior Authorization: a review" is no header."""
-    return mask(text) if "=" in text or "://" in text else mask_known(text)
+    shown = dict(zip(COLUMNS, (name, mask_url(url), *facts, attempts, fetched_at and iso_time(fetched_at)), strict=True))
+    return shown | {_own_name(name): mask_urls_in(value) for name, value in json.loads(columns).items()}

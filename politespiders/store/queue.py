@@ -236,6 +236,11 @@ class Queue:
         )
         return [(url, bool(local)) for url, local in self.db.run(sql, self.spider)]
 
+    def seeds_with_query(self, after: int) -> list[Row]:
+        """The ids and URLs of the next few."""
+        sql = "SELECT id, url FROM urls WHERE parent IS NULL AND spider || '' = ? AND url LIKE '%=%' AND id > ?"
+        return self.db.page(sql, self.spider, after=after)
+
     def has_results(self, keys: Sequence[bytes]) -> set[bytes]:
         return {key for (key,) in self.db.among("SELECT key FROM results WHERE key IN ({list})", keys)}
 

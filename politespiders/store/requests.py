@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from politespiders.policy.failures import Failure
-from politespiders.policy.secrets import mask
+from politespiders.policy.secrets import mask, mask_url
 from politespiders.policy.text import printable
 from politespiders.store.collection import key_of
 from politespiders.store.database import Database, Row
@@ -46,16 +46,17 @@ class Exchange:
 
     def row(self, run: int) -> Row:
         detail = self.failure.detail if self.failure else self.detail
+        url = mask_url(self.url)
         return (
-            *(run, self.seq, self.time, self.site, self.key, self.method, mask(self.url), self.purpose, self.attempt),
+            *(run, self.seq, self.time, self.site, self.key, self.method, url, self.purpose, self.attempt),
             *(self.source, self.status, self.failure and self.failure.reason, clean_detail(detail), self.size),
             *(clean_detail(self.content_type), self.seconds, self.gap, self.required_gap, self.stated_gap),
-            *(self.pace_rule, self.depth, clean_detail(self.referrer, 4000)),
+            *(self.pace_rule, self.depth, printable(mask_url(self.referrer)[:4000])),
         )
 
 
-def clean_detail(text: str, longest: int = 500) -> str:
-    return text and printable(mask(text)[:longest])
+def clean_detail(text: str) -> str:
+    return text and printable(mask(text)[:500])
 
 
 def log(db: Database, run: int, exchanges: Sequence[Exchange]) -> None:
@@ -94,7 +95,7 @@ def note_fates(db: Database, spider: str, exchanges: Sequence[Exchange]) -> None
         reason, detail = (e.failure.reason, clean_detail(e.failure.detail)) if e.failure else (None, None)
         parent = key_of(spider, e.referrer) if e.referrer else None
         fate = (state, reason, detail, e.status, e.attempt, e.time)
-        rows[e.key] = (e.key, spider, mask(e.url), e.site, e.purpose, parent, e.depth or 0, *fate)
+        rows[e.key] = (e.key, spider, mask_url(e.url), e.site, e.purpose, parent, e.depth or 0, *fate)
     db.bulk(
         "INSERT INTO urls (key, spider, url, site, purpose, parent, depth, state, reason, detail, status, attempts,"
         " answered_at) VALUES {rows} ON CONFLICT (key) DO UPDATE SET state = excluded.state, reason = excluded.reason,"
