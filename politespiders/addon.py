@@ -9,6 +9,7 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings, default
 
 from politespiders import config
 from politespiders.config import Config, SettingError
+from politespiders.extensions.unused_settings import unused_settings
 from politespiders.policy.errors import InputError
 from politespiders.runtime import logs
 from politespiders.runtime.cloud import on_scrapy_cloud
@@ -32,7 +33,6 @@ DEFAULTS = config.DEFAULTS | {
     "DOWNLOAD_TIMEOUT": 300,
     "DOWNLOAD_VERIFY_CERTIFICATES": True,
     "REMOTE_CONTROL_ENABLED": False,
-    "RETRY_GIVE_UP_LOG_LEVEL": "INFO",
     "ROBOTSTXT_OBEY": True,
     "TELNETCONSOLE_ENABLED": False,
     "UPLOAD_TIMEOUT": 60,
@@ -44,12 +44,13 @@ MIDDLEWARES = {
     _OURS + "failures.FailureMiddleware": 9020,
     _OURS + "contentcheck.ContentCheckMiddleware": 9030,
     _OURS + "useragent.RequiredUserAgentMiddleware": 9040,
-    _OURS + "robotstxt.RobotsTxtMiddleware": 9050,
     _OURS + "gate.GateMiddleware": 9060,
 }
+_ROBOTS_ORDER = 9050
 _REPLACED = {
     _STOCK + "robotstxt.RobotsTxtMiddleware": None,
     _STOCK + "retry.RetryMiddleware": _OURS + "retry.RetryMiddleware",
+    _STOCK + "httpcompression.HttpCompressionMiddleware": _OURS + "compression.CompressionMiddleware",
     _STOCK + "httpcache.HttpCacheMiddleware": _OURS + "httpcache.HttpCacheMiddleware",
 }
 # The frontier does their work for the built-in spiders.
@@ -79,6 +80,8 @@ class Addon:
 
     def update_settings(self, settings: Settings) -> None:
         logs.mask_secrets(settings)
+        built_in = issubclass(self.crawler.spidercls, PoliteSpider)
+        unused = list(unused_settings(settings, built_in))  # before we overrule some of them
         settings.setdict(DEFAULTS, "addon")
         if agent := settings["POLITE_USER_AGENT"] or os.environ.get("POLITE_USER_AGENT"):
             settings.set("USER_AGENT", agent, "addon")
@@ -88,13 +91,15 @@ class Addon:
         if on_scrapy_cloud():  # there the console would listen on every interface
             settings.set("TELNETCONSOLE_ENABLED", False, _ABOVE_ALL)
         read, problem = _read_config(settings)
-        built_in = issubclass(self.crawler.spidercls, PoliteSpider)
         Run.attach(self.crawler, read, built_in, problem)
+        Run.of(self.crawler).warnings += unused
 
         _add(settings, "EXTENSIONS", {"politespiders.extensions.lifecycle.Lifecycle": -100})
         _add(settings, "EXTENSIONS", {"politespiders.extensions.progress.Progress": 0})
-        _add(settings, "DOWNLOAD_HANDLERS", {"http": HANDLER, "https": HANDLER, "ftp": None, "s3": None, "file": None})
-        _add(settings, "DOWNLOADER_MIDDLEWARES", MIDDLEWARES)
+        _add(settings, "EXTENSIONS", {"politespiders.extensions.terminal.Terminal": -90})
+        _add(settings, "DOWNLOAD_HANDLERS", {"http": HANDLER, "https": HANDLER, "ftp": None, "s3": None})
+        robots = "robotstxt.RobotsTxtMiddleware" if built_in else "robotstxt.AddonRobotsTxtMiddleware"
+        _add(settings, "DOWNLOADER_MIDDLEWARES", MIDDLEWARES | {_OURS + robots: _ROBOTS_ORDER})
         _replace_middlewares(settings)
         settings.set("HTTPCACHE_ENABLED", read.cache != "off", _ABOVE_ALL)
         settings.set("HTTPCACHE_IGNORE_MISSING", False, _ABOVE_ALL)  # the gate names the miss
@@ -153,6 +158,7 @@ def _use_frontier(settings: Settings) -> None:
         {
             "RESPONSE_MAX_ACTIVE_SIZE": 0,  # each page is limited, and is parsed and dropped as it arrives
             "DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS": True,
+            "RETRY_GIVE_UP_LOG_LEVEL": "INFO",  # the closing lines count the failures
             "WARN_ON_GENERATOR_RETURN_VALUE": False,
             "LOG_LEVELS": {"scrapy": settings["LOG_LEVEL"]},  # or a record is built, and dropped, for each page
         },

@@ -51,6 +51,7 @@ class PoliteCommand(ScrapyCommand):
         return Config.read(settings)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        from politespiders.runtime.logs import silence
         from politespiders.store.database import StoreError
 
         if isinstance(sys.stdout, io.TextIOWrapper):
@@ -62,6 +63,9 @@ class PoliteCommand(ScrapyCommand):
                 print(json.dumps(_masked(facts), indent=2))
             else:
                 print("\n".join(printable(mask(line)) for line in lines))
+            sys.stdout.flush()
+        except BrokenPipeError:  # as after `| head`
+            silence(sys.stdout.fileno())
         except (InputError, StoreError, OSError) as error:
             print(printable(mask(f"Error: {error}")), file=sys.stderr)
             self.exitcode = 1

@@ -19,6 +19,7 @@ DEFAULTS: dict[str, object] = {
     "POLITE_BACKOFF": 5,
     "POLITE_CACHE": None,
     "POLITE_COLLECTION": None,
+    "POLITE_CONNECT_TIMEOUT": 15,
     "POLITE_DATABASE": None,
     "POLITE_DIR": None,
     "POLITE_EXPECT": None,
@@ -44,6 +45,7 @@ class Config:
     limits: Limits
     pace_by: str
     concurrency: int
+    connect_timeout: float
     retries: int
     max_redirects: int
     cap: int | None
@@ -70,7 +72,7 @@ class Config:
             cap = _TEST_MODE_REQUESTS
         # Scrapy reads these itself, and would answer a mistake with a traceback.
         read.number("DOWNLOAD_TIMEOUT"), read.number("CLOSESPIDER_TIMEOUT"), read.count("DOWNLOAD_MAXSIZE")
-        read.flag("AUTOTHROTTLE_ENABLED")
+        read.flag("AUTOTHROTTLE_ENABLED"), read.count("DOWNLOAD_WARNSIZE"), read.count("DEPTH_LIMIT")
         return cls(
             user_agent=read.text("USER_AGENT"),
             robots_agent=read.text("ROBOTSTXT_USER_AGENT"),
@@ -84,6 +86,7 @@ class Config:
             ),
             pace_by=read.choice("POLITE_PACE_BY", "host", "domain"),
             concurrency=read.count("CONCURRENT_REQUESTS"),
+            connect_timeout=read.number("POLITE_CONNECT_TIMEOUT"),
             retries=read.count("RETRY_TIMES") if read.flag("RETRY_ENABLED") else 0,
             max_redirects=read.count("REDIRECT_MAX_TIMES"),
             cap=cap,

@@ -4,10 +4,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from pydispatch.dispatcher import getAllReceivers
 from scrapy import Request
 from scrapy.core.downloader.handlers._base_http import _get_connection_limit as connection_limit
+from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.core.engine import ExecutionEngine
-from scrapy.utils._download_handlers import check_stop_download, make_response
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.utils._download_handlers import (
+    check_stop_download,
+    get_dataloss_msg,
+    get_maxsize_msg,
+    get_warnsize,
+    get_warnsize_msg,
+    make_response,
+)
+from scrapy.utils._ssl import _log_sslobj_debug_info as log_tls_details
 from scrapy.utils._ssl import _make_ssl_context as ssl_context
 
 from politespiders.policy.urls import public_suffixes
@@ -15,7 +27,18 @@ from politespiders.policy.urls import public_suffixes
 if TYPE_CHECKING:
     from aiohttp import ClientSession, TCPConnector
 
-__all__ = ["check_stop_download", "connection_limit", "make_response", "ssl_context"]
+__all__ = [
+    "check_stop_download",
+    "connection_limit",
+    "get_dataloss_msg",
+    "get_maxsize_msg",
+    "get_warnsize",
+    "get_warnsize_msg",
+    "log_tls_details",
+    "make_response",
+    "ssl_context",
+]
+_STOCK_PACKAGES = ("scrapy.", "politespiders.")
 
 
 def wake(engine: ExecutionEngine) -> None:
@@ -27,6 +50,30 @@ def wake(engine: ExecutionEngine) -> None:
 def is_awaited(engine: ExecutionEngine, request: Request) -> bool:
     """Whether some code waits for this very request, which therefore cannot go back to the scheduler."""
     return request in engine.downloader.middleware._unscheduled_requests
+
+
+def is_stopping_fast(engine: ExecutionEngine) -> bool:
+    """As after a second Ctrl-C."""
+    return engine._stop_mode == "fast"
+
+
+def has_receivers(crawler: Crawler, signal: object) -> bool:
+    """Sending a signal is dear even where nobody listens."""
+    return next(getAllReceivers(crawler.signals.sender, signal), None) is not None
+
+
+async def download_directly(crawler: Crawler, request: Request) -> Response:
+    """As `engine.download_async`, but through Scrapy's middlewares and ours alone."""
+    downloader = crawler.engine.downloader
+    stock = [m for m in downloader.middleware.middlewares if type(m).__module__.startswith(_STOCK_PACKAGES)]
+    middlewares = DownloaderMiddlewareManager(*stock, crawler=crawler)
+    result: Request | Response = request
+    while isinstance(result, Request):
+        request = result
+        downloader._add_unscheduled_request(request)
+        result = await middlewares.download_async(downloader._enqueue_request, request)
+    result.request = request
+    return result
 
 
 @contextmanager

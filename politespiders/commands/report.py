@@ -8,14 +8,18 @@ class Command(PoliteCommand):
         return "Audit a crawl's pace, and rewrite its report.html"
 
     def answer(self, args: list[str]) -> Answer:
+        from pathlib import Path
+        from tempfile import mkdtemp
+
         from politespiders.report import verdict
         from politespiders.report.page import REPORT_NAME, write_report
-        from politespiders.store.lookup import existing
+        from politespiders.store.lookup import existing, is_writable
 
         config = self.config()
         with existing(config.folder, config.database, config.collection) as (collection, folder):
-            figures = write_report(collection, folder)
-        page = folder / REPORT_NAME
+            page_folder = folder if is_writable(folder) else Path(mkdtemp(prefix="politespiders-"))
+            figures = write_report(collection, folder, page_folder)
+        page = page_folder / REPORT_NAME
         words = {
             "verdict": verdict.headline(figures),
             "cautions": list(verdict.cautions(figures)),

@@ -10,6 +10,7 @@ from scrapy.http import Response
 
 from politespiders.errands.spider import read_robots
 from politespiders.policy.errors import InputError
+from politespiders.policy.failures import is_certificate_fault
 from politespiders.policy.identity import product_token
 from politespiders.policy.stated_pace import StatedPace
 from politespiders.policy.text import duration
@@ -107,6 +108,8 @@ def describe(facts: dict[str, Any]) -> Iterator[str]:
     if facts["problem"]:
         because = f"robots.txt cannot be read ({facts['problem']})"
     yield f"{'Allowed' if facts['allowed'] else 'Not allowed'} for {facts['agent']}: {because}"
+    if is_certificate_fault(facts["problem"]):
+        yield advice("tls", facts["problem"])
     if facts["problem"] and not facts["allowed"]:
         return
     line = (facts["delay_rule"] or "").replace("_", "-").capitalize()

@@ -26,9 +26,10 @@ def arguments_of(spider: Spider) -> dict[str, str]:
     return {name: value for name, value in vars(spider).items() if isinstance(value, str) and not name.startswith("_")}
 
 
-def details(settings: BaseSettings, arguments: dict[str, str]) -> dict[str, Any]:
+def details(settings: BaseSettings, kept: dict[str, str], arguments: dict[str, str]) -> dict[str, Any]:
+    """`kept` are the settings that come from an earlier run."""
     return {
-        "settings": {name: mask(str(settings[name])) for name in _REPORTED if settings[name] is not None},
+        "settings": {name: mask(str(settings[name])) for name in _REPORTED if settings[name] is not None} | kept,
         "arguments": {k: "***" if SECRET_NAME.fullmatch(k) else mask(v)[:2000] for k, v in arguments.items()},
         "versions": {"politespiders": __version__, "Scrapy": scrapy.__version__, "Python": platform.python_version()},
     }

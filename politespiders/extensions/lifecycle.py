@@ -9,21 +9,23 @@ from secrets import token_hex
 from typing import Self
 
 from scrapy import Spider, signals
-from scrapy.core.engine import EngineState
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 
 from politespiders import internals
 from politespiders.extensions.details import arguments_of, details
+from politespiders.extensions.kept_pace import keep_pace
 from politespiders.extensions.outputs import Outputs
 from politespiders.extensions.preflight import NewFolders, check_command, keeps_files, refusing
 from politespiders.extensions.summary import closing_lines, has_transient
 from politespiders.policy.errors import InputError
 from politespiders.policy.secrets import mask
 from politespiders.runtime import cloud
+from politespiders.runtime.diagnosis import is_closing
 from politespiders.runtime.filestore import check_store
 from politespiders.runtime.journal import Journal
 from politespiders.runtime.leases import Leases
+from politespiders.runtime.project_scheduler import pace_project_scheduler
 from politespiders.runtime.remote.address import hide_password
 from politespiders.runtime.run import Run
 from politespiders.runtime.ticker import Ticker
@@ -35,9 +37,13 @@ from politespiders.store.folder import Folder
 
 _TRANSIENT_LASTS = 86400.0  # for so long, the same command goes back to failures that may have passed
 _MOST_LAPSED_LOOKS = 10  # a second, in which a worker that was merely busy renews its leases
+_LOOKS_BEFORE_EXPLAINING = 15
 _BAD_FOLDER = "POLITE_DIR", "Name a folder that can be written to."
 _BAD_LOG = "POLITE_LOG_FILE or POLITE_DIR", "Name a place that can be written to."
-_BAD_FILE = "the collection", "If it is damaged, restore it from a copy or give POLITE_DIR a new folder."
+_BAD_FILE = (
+    "the collection",
+    "If it is damaged, give POLITE_DIR a new folder, or restore it from a copy and delete any -wal and -shm beside it.",
+)
 _BAD_SERVER = "POLITE_DATABASE", "Check its address and login, and that the server is running."
 
 
@@ -47,6 +53,7 @@ class Lifecycle:
         self._resources = ExitStack()
         self._started = False
         self._lapsed_looks = 0
+        self._stopping_looks = 0
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -85,7 +92,7 @@ class Lifecycle:
         with refusing(*_BAD_SERVER if database else _BAD_FILE):
             number = self._open_collection(spider, database, arguments)
         with refusing(*_BAD_LOG if config.log_file else _BAD_FOLDER):
-            self._outputs.copies.catch_up()
+            self._outputs.open()
             run.folder.keep_reserve()
             if config.cache == "off":
                 run.folder.mark_unfinished(self._command)
@@ -96,6 +103,8 @@ class Lifecycle:
         run.pacer.leases = Leases(clocks, run.journal.flush, run.fail)
         self._tickers = Ticker(self._watch, 0.1, run.fail), Ticker(self._outputs.keep_up, 1.0, run.fail)
         run.is_open = True
+        if not run.built_in:
+            pace_project_scheduler(run)
         for opener in run.on_open:
             opener()
         if run.folder.continued:
@@ -120,10 +129,13 @@ class Lifecycle:
             check_store(run.crawler.settings)
         with collection.db.writing():
             collection.set_note("identity", collection.note("identity") or token_hex(8))
-            number = collection.start_run(spider.name, details(run.crawler.settings, arguments))
+            kept = keep_pace(run)
+            number = collection.start_run(spider.name, details(run.crawler.settings, kept, arguments))
             requests.adopt_flights(collection.db)
             if not run.built_in:
                 sites.clear_holds(collection.db)
+        for name, value in kept.items():
+            run.voice.say(f"Keeping this collection's {name}={value}. To change it, add -s {name}=...")
         if collection.db.shared:
             run.pacer.clock_error = -time.time() / 2 + collection.db.now() - time.time() / 2
         return number
@@ -131,13 +143,26 @@ class Lifecycle:
     async def _watch(self) -> None:
         run = self.run
         # Scrapy sends no signal when it begins to close, and waits for every request in the gate.
-        if run.crawler.engine.state is EngineState.SPIDER_CLOSING:
+        if internals.is_stopping_fast(run.crawler.engine):
+            run.halt()
+        elif is_closing(run.crawler):
             run.stop()
+            self._explain_slow_stop()
         # A worker that is cut off from the database must be gone from its sites before others take them over.
         lapsed = run.config.database and run.pacer.leases.lapsed_since(time.monotonic())
         self._lapsed_looks = self._lapsed_looks + 1 if lapsed else 0
         if self._lapsed_looks > _MOST_LAPSED_LOOKS:
             run.cut_transfers()
+
+    def _explain_slow_stop(self) -> None:
+        self._stopping_looks += 1
+        if self._stopping_looks == _LOOKS_BEFORE_EXPLAINING:
+            awaited = sum(not self.run.drops(request) for request in self.run.crawler.engine.downloader.active)
+            if awaited:
+                self.run.voice.say(
+                    f"Stopping once the requests that your code waits for are answered ({awaited:,} now), at their"
+                    " sites' pace. Another Ctrl-C gives them up for good."
+                )
 
     async def spider_closed(self, reason: str) -> None:
         run = self.run
@@ -157,13 +182,13 @@ class Lifecycle:
 
     async def _close(self, reason: str) -> None:
         run = self.run
-        run.stop()
+        run.halt()
         await run.break_off()
         for ticker in self._tickers:
             await ticker.stop()
         await run.pacer.leases.close()
         run.folder.free_reserve()
-        if not run.built_in and run.crawler.settings["JOBDIR"]:
+        if not run.built_in and (run.has_own_scheduler or run.crawler.settings["JOBDIR"]):
             run.journal.later(partial(run.collection.set_note, "in JOBDIR", run.tally["queued"]))
         await run.journal.close(reason)
         try:

@@ -1,15 +1,18 @@
 """Keeps the folder's readable files, and a remote POLITE_LOG_FILE, up to date during a run and at its end."""
 
+import errno
 import logging
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import Timeout
 
 from politespiders.policy.filenames import safe_stem
-from politespiders.report.page import write_report
+from politespiders.report.page import REPORT_NAME, write_report
 from politespiders.runtime.filestore import local_path
 from politespiders.runtime.remote.address import is_remote
 from politespiders.runtime.run import Run
@@ -22,12 +25,14 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 _SEND_EVERY = 60.0
+_DISK_FAULTS = {getattr(errno, name, None) for name in ("ENOSPC", "EDQUOT", "EFBIG", "EIO", "EROFS")}
 
 
 class Outputs:
     def __init__(self, run: Run) -> None:
         self._run = run
-        self._table_due = self._feed_due = 0.0
+        self._table_due = self._feed_due = self._copies_due = 0.0
+        self._blocked: dict[Path, str] = {}  # copies that could not be written, and why
         self._feed: LogFeed | None = None
         now = f"{datetime.now(UTC):%Y-%m-%dT%H-%M-%S}"
         log = run.config.log_file.replace("%(name)s", safe_stem(run.spider_name)).replace("%(time)s", now)
@@ -35,7 +40,29 @@ class Outputs:
             from politespiders.runtime.remote import logfeed
 
             self._feed = logfeed.LogFeed(run.crawler, log)
-        self.copies = Copies(run.collection, run.folder.path, local_path(log) if log and not self._feed else None)
+        log_file = local_path(log) if log and not self._feed else None
+        self.copies = Copies(run.collection, run.folder.path, log_file, self._unless_blocked)
+
+    def open(self) -> None:
+        """A POLITE_LOG_FILE that cannot be written from the start is a mistake, and raises OSError."""
+        if self._run.config.log_file and not self._feed:
+            self.copies.log_file.parent.mkdir(parents=True, exist_ok=True)
+            self.copies.log_file.open("ab").close()
+        self.copies.catch_up()
+
+    @contextmanager
+    def _unless_blocked(self, path: Path) -> Iterator[None]:
+        """The database has everything, so a copy that another program holds, as Excel does, can wait."""
+        try:
+            yield
+        except OSError as error:
+            if error.errno in _DISK_FAULTS:
+                raise
+            if path not in self._blocked:
+                logger.warning("%s cannot be written now (%s). The crawl goes on.", path, error.strerror)
+            self._blocked[path] = str(error.strerror)
+        else:
+            self._blocked.pop(path, None)
 
     async def start_feed(self) -> None:
         """Proves that the log can be sent. Only a log of this collection is replaced, and PostgreSQL's is whole."""
@@ -61,8 +88,12 @@ class Outputs:
         run, collection = self._run, self._run.collection
         if run.stopping or (collection.db.shared and len(collection.live_runs(run.spider_name)) > 1):
             return
+        if (began := time.monotonic()) < self._copies_due:
+            return
         with self.copies.lock.acquire(blocking=False):
             self.copies.catch_up()
+            if self._blocked:  # each try may write a whole file in vain
+                self._copies_due = began + 20 * (time.monotonic() - began)
             if (started := time.monotonic()) > self._table_due and run.pacer.sent:
                 self.copies.write_files_table()
                 self._table_due = started + max(10, 100 * (time.monotonic() - started))
@@ -78,7 +109,13 @@ class Outputs:
         run = self._run
         self.copies.catch_up(final=True)
         self.copies.write_files_table()
-        write_report(run.collection, run.folder.path)
+        with self._unless_blocked(run.folder.path / REPORT_NAME):
+            write_report(run.collection, run.folder.path)
+        for path, why in self._blocked.items():
+            run.remarks.append(
+                f"{path.name} is out of date, as it could not be written ({why}). Close any program that has it open,"
+                " then run `scrapy export` or the same command."
+            )
         for remark in run.before_summary:
             remark()
         return totals(run.collection)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from scrapy import Spider
 from scrapy.settings import BaseSettings
+from scrapy.utils.spider import DefaultSpider
 
 from politespiders.policy.errors import InputError
 from politespiders.runtime.run import Run
@@ -22,11 +23,14 @@ logger = logging.getLogger(__name__)
 def check_command(run: Run, spider: Spider) -> None:
     """All that can be judged before there is a folder."""
     config = run.config
-    config.check_identity()
+    if not isinstance(spider, DefaultSpider):  # `scrapy shell` may only open a file. Each request is still checked
+        config.check_identity()
     if isinstance(spider, PoliteSpider):
         spider.check()
         if spider.needs_collection and not config.database and not Path(config.folder, DATABASE_NAME).exists():
             raise InputError(f"{spider.needs_collection}, or name a collection to continue with -s POLITE_DIR=...")
+    for line in run.warnings:
+        logger.warning(line)
     _warn_of_unseen_requests(run.crawler.settings)
 
 

@@ -3,7 +3,6 @@
 import heapq
 import logging
 import shutil
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -66,7 +65,7 @@ class Progress:
     def _erase(self, record: logging.LogRecord | None = None) -> bool:
         """Makes room for any other line."""
         if self._drawn:
-            sys.stderr.write(f"\x1b[{self._drawn}F\x1b[J")
+            self.run.voice.write(f"\x1b[{self._drawn}F\x1b[J")
             self._drawn = 0
         return True
 
@@ -79,8 +78,7 @@ class Progress:
             return
         width = shutil.get_terminal_size().columns - 1
         self._erase()
-        sys.stderr.write("".join(printable(line)[:width] + "\n" for line in lines))
-        sys.stderr.flush()
+        self.run.voice.write("".join(printable(line)[:width] + "\n" for line in lines))
         self._drawn = len(lines)
 
     def lines(self) -> Iterator[str]:
@@ -114,4 +112,4 @@ class Progress:
                 rule = "another_crawl" if self.run.pacer.leases.waited(site, now) > 1 else turn.rule
                 yield (turn.wait if turn.wait < inf else gap) + (count - 1) * gap, name, turn.wait, rule
             else:
-                yield count * self.run.config.limits.delay, name, 0.0, "robots.txt"
+                yield count * self.run.pacer.limits.delay, name, 0.0, "robots.txt"

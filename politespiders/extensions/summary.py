@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from politespiders.policy.failures import KINDS
+from politespiders.report.advice import certificate_advice
 from politespiders.runtime.cloud import on_scrapy_cloud
 from politespiders.runtime.run import Run
 from politespiders.store.totals import Totals
@@ -22,6 +23,10 @@ def closing_lines(run: Run, totals: Totals, reason: str) -> Iterator[str]:
     )
     if failed:
         yield "Failed: " + ", ".join(f"{n:,} {name} ({KINDS[name]})" for name, n in totals.failures.items())
+    if totals.certificates:
+        yield certificate_advice(totals)
+    if given_up := run.tally["given up"]:
+        yield f"Given up: {_count(given_up, 'request')} that your code waited for. No queue holds them for a later run."
     if totals.skipped:
         yield "Skipped: " + ", ".join(f"{n:,} {rule}" for rule, n in totals.skipped.items())
     if totals.queued:
@@ -41,17 +46,23 @@ def closing_lines(run: Run, totals: Totals, reason: str) -> Iterator[str]:
         yield "The results are this job's items. Its disk is not kept; only with POLITE_DATABASE can a job continue."
         return
     yield f"Everything is in {run.folder.path}; open report.html there."
-    if totals.queued or reason != "finished" or has_transient(totals):
+    if totals.queued or reason != "finished" or _transient(totals) > totals.certificate_faults:
         if run.built_in and (run.config.cache != "off" or "%(time)s" in run.config.folder):
             yield f"To continue, run the same command with -s POLITE_DIR={run.folder.path}"
         elif run.built_in or run.crawler.settings["JOBDIR"]:
             yield "To continue, run the same command."
+        elif run.has_own_scheduler:
+            yield "What is left is in your scheduler. If that keeps its queue, the same command continues."
         else:
             yield "This spider's queue is not kept. With -s JOBDIR=... a later run continues it."
 
 
 def has_transient(totals: Totals) -> bool:
-    return any(KINDS[reason] == "transient" for reason in totals.failures)
+    return bool(_transient(totals))
+
+
+def _transient(totals: Totals) -> int:
+    return sum(number for reason, number in totals.failures.items() if KINDS[reason] == "transient")
 
 
 def _count(number: int, noun: str) -> str:

@@ -1,6 +1,7 @@
 """Promise 5: each failure gets a kind and a reason. Those that speak of the site slow it down (promises 3 and 4)."""
 
 import time
+from dataclasses import replace
 from functools import partial
 
 from scrapy import Request
@@ -14,6 +15,7 @@ from politespiders.policy.redirects import loop_failure
 from politespiders.policy.urls import resolve
 from politespiders.runtime import keys
 from politespiders.runtime.diagnosis import exception_failure, response_failure, tag
+from politespiders.runtime.errors import with_failure
 from politespiders.runtime.headers import header, is_redirect, redirect_target
 
 
@@ -32,8 +34,22 @@ class FailureMiddleware(RunMiddleware):
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
-        if self.run.is_open:
-            self._conclude(request, exception_failure(exception), None)
+        if not self.run.is_open:
+            return
+        if failure := self._exception_failure(request, exception):
+            with_failure(exception, failure)
+            if failure.definite and request.meta.get(keys.GUESS) and request.meta[keys.PURPOSE] == "robots":
+                request.meta["dont_retry"] = True  # the next spelling is tried instead
+        self._conclude(request, failure, None)
+
+    def _exception_failure(self, request: Request, exception: Exception) -> Failure | None:
+        if request.url.startswith("file:") and isinstance(exception, OSError):
+            return Failure("not_found", str(exception))
+        sent = self.run.exchange(request).source == "network"
+        failure = exception_failure(exception, self.run.retry_exceptions + ((OSError,) if sent else ()))
+        if failure and request.meta.get("proxy"):  # then it was the proxy that said no
+            return replace(failure, definite=False)
+        return failure
 
     def _redirect_failure(self, request: Request, response: Response) -> Failure | None:
         """For Scrapy's redirect middleware, whose dupefilter would silently drop a redirect back to the start."""
@@ -54,7 +70,8 @@ class FailureMiddleware(RunMiddleware):
             run.count_failure(failure)
         if exchange.source != "network":
             return
-        site, now = run.pacer.site(request.url), exchange.ended or time.monotonic()
+        site, *hosts = run.pacer.clocks(request.url)
+        now = exchange.ended or time.monotonic()
         paused_until = site.paused_until
         if response is not None:
             if response.status >= 300 and (value := header(response, "Retry-After")):
@@ -69,3 +86,6 @@ class FailureMiddleware(RunMiddleware):
             site.recover()  # a redirect proves nothing: it may lead to the same refusal each time
         if site.paused_until > max(paused_until, now):
             run.pacer.leases.save(site)
+            for host in hosts:
+                host.pause(site.paused_until, site.pause_rule)
+                run.pacer.leases.save(host)

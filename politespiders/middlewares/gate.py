@@ -13,6 +13,7 @@ from politespiders import internals
 from politespiders.middlewares.base import RunMiddleware
 from politespiders.policy.failures import Failure
 from politespiders.policy.pace import Turn
+from politespiders.policy.urls import needs_no_network
 from politespiders.runtime import keys
 from politespiders.runtime.errors import Failed, Stopped
 from politespiders.runtime.leases import Site
@@ -24,29 +25,30 @@ _LONGEST_SLEEP = 30.0
 class GateMiddleware(RunMiddleware):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        self._room = asyncio.Semaphore(run.config.concurrency or 1 << 30)
+        # No more than there are connections for, so that nothing waits after the gate.
+        self._room = asyncio.Semaphore(min(run.config.concurrency or 1 << 30, run.most_connections or 1 << 30))
         self._lines: defaultdict[Site, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._passed: dict[Request, Site] = {}
+        self._passed: dict[Request, tuple[Site, ...]] = {}
 
     async def process_request(self, request: Request) -> None:
-        if request.url.startswith("data:"):
+        if needs_no_network(request.url):
             return
         if self.run.config.cache == "only":
             raise Failed(Failure("cache_miss"))
-        site = self.run.pacer.site(request.url)
-        if site.waiting or self._room.locked() or (await self._try(request, site)).wait:
-            await self._wait(request, site)
+        clocks = self.run.pacer.clocks(request.url)
+        if clocks[0].waiting or self._room.locked() or (await self._try(request, clocks)).wait:
+            await self._wait(request, clocks)
 
-    async def _try(self, request: Request, site: Site) -> Turn:
+    async def _try(self, request: Request, clocks: tuple[Site, ...]) -> Turn:
         """Let the request pass if it may. Nothing else runs between the last check and its passing."""
         await self._room.acquire()
         try:
-            if self.run.stopping:
+            if self.run.drops(request):
                 raise Stopped
             robots = request.meta.get(keys.PURPOSE) == "robots"
-            turn = self.run.pacer.turn(site, robots=robots)
+            turn = self.run.pacer.turn(clocks, robots=robots)
             if turn.hold:
-                raise Failed(turn.hold)
+                raise Failed(turn.hold, turn.wait)
             if not turn.wait and not robots and not self.run.robots.known(request):
                 turn = Turn(0.001, "robots")  # it expired while we waited
         except BaseException:
@@ -55,10 +57,11 @@ class GateMiddleware(RunMiddleware):
         if turn.wait:
             self._room.release()
         else:
-            self._pass(request, site, turn)
+            self._pass(request, clocks, turn)
         return turn
 
-    async def _wait(self, request: Request, site: Site) -> None:
+    async def _wait(self, request: Request, clocks: tuple[Site, ...]) -> None:
+        site = clocks[0]
         site.waiting += 1
         try:
             async with AsyncExitStack() as stack:
@@ -68,7 +71,7 @@ class GateMiddleware(RunMiddleware):
                     await stack.enter_async_context(self._lines[site])
                 while True:
                     await self.run.robots.permit(request)
-                    if not (wait := (await self._try(request, site)).wait):
+                    if not (wait := (await self._try(request, clocks)).wait):
                         return
                     changed = asyncio.Event()
                     site.watchers.append(changed.set)
@@ -81,15 +84,15 @@ class GateMiddleware(RunMiddleware):
                 self._lines.pop(site, None)
                 site.changed()
 
-    def _pass(self, request: Request, site: Site, turn: Turn) -> None:
-        run, exchange = self.run, self.run.exchange(request)
+    def _pass(self, request: Request, clocks: tuple[Site, ...], turn: Turn) -> None:
+        run, site, exchange = self.run, clocks[0], self.run.exchange(request)
         exchange.time, exchange.started, exchange.source = run.pacer.wall(), time.monotonic(), "network"
         if (last_end := max(site.last_end, site.last_reread)) > -inf:
             exchange.gap = exchange.started - last_end
         exchange.required_gap, exchange.stated_gap, exchange.pace_rule = turn.gap, turn.stated, turn.rule
-        self._passed[request] = site
+        self._passed[request] = clocks
         run.journal.open.add(exchange)
-        run.pacer.send(site)
+        run.pacer.send(clocks)
 
     def process_response(self, request: Request, response: Response) -> Response:
         self.run.addresses.note(request, response)
@@ -100,8 +103,8 @@ class GateMiddleware(RunMiddleware):
         self._answered(request)
 
     def _answered(self, request: Request) -> None:
-        site = self._passed.pop(request, None)
-        if not site:
+        clocks = self._passed.pop(request, None)
+        if not clocks:
             return
         exchange = self.run.exchange(request)
         exchange.ended = exchange.ended or time.monotonic()
@@ -110,7 +113,9 @@ class GateMiddleware(RunMiddleware):
         downloader, name = self.run.crawler.engine.downloader, request.meta.get("download_slot", "")
         if slot := downloader.slots.get(name):
             # It would also shorten a delay that the user has set in DOWNLOAD_SLOTS.
-            site.throttle = slot.delay = max(slot.delay, downloader.per_slot_settings.get(name, {}).get("delay", 0))
-        site.answered(exchange.ended, self.run.pacer.wall(), reread=bool(request.meta.get(keys.REREAD)))
+            slot.delay = max(slot.delay, downloader.per_slot_settings.get(name, {}).get("delay", 0))
+            for clock in clocks:
+                clock.throttle = slot.delay
+        self.run.pacer.answered(clocks, exchange.ended, reread=bool(request.meta.get(keys.REREAD)))
         self._room.release()
-        site.changed()
+        clocks[0].changed()

@@ -6,6 +6,7 @@ from scrapy.http import Response
 from politespiders.middlewares.base import RunMiddleware
 from politespiders.middlewares.retry import will_retry
 from politespiders.runtime import keys
+from politespiders.runtime.awaited import is_awaited_by_project
 from politespiders.runtime.headers import header
 from politespiders.runtime.run import Run
 from politespiders.store.requests import NO_ANSWER_YET, Exchange
@@ -32,8 +33,11 @@ class RequestLogMiddleware(RunMiddleware):
         if not self.run.is_open:
             return
         exchange = self.run.end_exchange(request)
+        given_up = exchange.failure.kind == "deferred" if exchange.failure else self.run.drops(request)
+        if given_up and exchange.purpose != "robots" and is_awaited_by_project(self.run.crawler, request):
+            self.run.tally["given up"] += 1
         if exchange.source == "network":
-            exchange.detail = NO_ANSWER_YET if self.run.stopping else str(exception)
+            exchange.detail = NO_ANSWER_YET if self.run.drops(request) else str(exception)
             self._log(request, exchange)
         elif exchange.failure and exchange.failure.kind != "deferred":
             self._log(request, exchange)
@@ -44,7 +48,7 @@ class RequestLogMiddleware(RunMiddleware):
                 self._log(request, exchange)
             elif site_and_reason not in self._deferred:
                 self._deferred.add(site_and_reason)
-                self.run.note_hold(self.run.pacer.site(request.url), exchange.failure)
+                self.run.note_hold(request.url, exchange.failure)
                 self._log(request, exchange)
             elif keys.PURPOSE not in request.meta:
                 self.run.journal.note_fate(exchange)

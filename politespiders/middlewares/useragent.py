@@ -5,13 +5,14 @@ from scrapy import Request
 from politespiders.middlewares.base import RunMiddleware
 from politespiders.policy.failures import Failure
 from politespiders.policy.identity import has_contact
+from politespiders.policy.urls import needs_no_network
 from politespiders.runtime.errors import Failed, Stopped
 from politespiders.runtime.headers import header
 
 
 class RequiredUserAgentMiddleware(RunMiddleware):
     def process_request(self, request: Request) -> None:
-        if request.url.startswith("data:"):
+        if needs_no_network(request.url):
             return
         if not self.run.is_open:
             raise Stopped

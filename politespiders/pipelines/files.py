@@ -46,7 +46,7 @@ class FilesPipeline:
 
     def _open(self, expect: str) -> None:
         self._expect = file_types("POLITE_EXPECT", expect)
-        self._downloads = Downloads(self._run)
+        self._downloads = Downloads(self._run, awaited=True)
         self._run.journal.later(partial(self._run.collection.add_kinds, "files"))
 
     async def process_item(self, item: Any) -> Any:

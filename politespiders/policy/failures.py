@@ -1,7 +1,7 @@
 """Why a URL was not fetched: the kinds, their reasons, and what an answer means."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 
@@ -24,6 +24,7 @@ REASONS = {
         "too_large",
         "invalid_content",
         "parser_error",
+        "component_error",
     ),
     "refused": ("robots_disallowed", "forbidden", "challenge", "no_identity", "private_address"),
     "deferred": ("visit_time", "long_wait", "site_down", "request_cap", "cache_miss"),
@@ -40,6 +41,7 @@ _STATUS_REASONS = {
     429: "rate_limited",
     451: "forbidden",
 }
+CERTIFICATE = "the site's certificate could not be verified"
 _LONGEST_PAUSE = 366 * 86400.0
 
 
@@ -47,6 +49,7 @@ _LONGEST_PAUSE = 366 * 86400.0
 class Failure:
     reason: str
     detail: str = ""
+    definite: bool = field(default=False, compare=False)  # the other side said no: no such name, port or protocol
 
     @property
     def kind(self) -> str:
@@ -54,6 +57,11 @@ class Failure:
 
     def __str__(self) -> str:
         return f"{self.reason}: {self.detail}" if self.detail else self.reason
+
+
+def is_certificate_fault(detail: str | None) -> bool:
+    """Of a URL or of its robots.txt. Unlike other transient failures, it does not pass by itself."""
+    return CERTIFICATE in (detail or "")
 
 
 def status_failure(status: int) -> Failure | None:

@@ -42,8 +42,9 @@ class Progress(NamedTuple):
     def from_the_start(self) -> "Progress":
         return Progress(self.page + 1, self.held, self.total, familiar=self.held, restarts=self.restarts + 1)
 
-    def remark(self) -> str:
-        said = f"{self.held:,} record{' is' if self.held == 1 else 's are'} in records.jsonl."
+    def remark(self, through_pipelines: bool = False) -> str:
+        said = f"{self.held:,} record{' is' if self.held == 1 else 's are'} in records.jsonl"
+        said += ", but for those that your pipelines dropped." if through_pipelines else "."
         if self.ended == "repeats":
             said += " The service kept repeating itself, so the harvest ended there."
         elif self.ended == "expired":

@@ -28,6 +28,10 @@ def resolve(href: str, base: str = "about:blank") -> str | None:
     return None if too_long else url.partition("#")[0]
 
 
+def needs_no_network(url: str) -> bool:
+    return url.startswith(("data:", "file:"))
+
+
 def split_login(url: str) -> tuple[str, tuple[str, str] | None]:
     """The URL without `user:password@`, and that pair if it had one."""
     parts = _ORIGIN.match(url) if "@" in url else None

@@ -15,7 +15,9 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-ENCODINGS = frozenset({"gzip", "x-gzip", "deflate", "br", "zstd"})
+ACCEPTED = "gzip, deflate, br, zstd"
+ENCODINGS = frozenset({*ACCEPTED.split(", "), "x-gzip"})
+_MOST_ENCODINGS = 4
 _PIECE = 1 << 18
 
 
@@ -23,7 +25,46 @@ class BrokenEncoding(ValueError):
     pass
 
 
+def split_encodings(header: str) -> tuple[list[str], list[str]]:
+    """The encodings that can be undone, the outermost first, and those that then remain."""
+    listed = [name.strip().lower() for name in header.split(",")]
+    others = [name for name in listed if name not in ("", "identity")]
+    known = []
+    while others and others[-1] in ENCODINGS:
+        known.append(others.pop())
+    return known, others
+
+
 class Decoder:
+    def __init__(self, *encodings: str) -> None:
+        """The outermost comes first."""
+        self._layers = [_Layer(encoding) for encoding in encodings[: _MOST_ENCODINGS + 1]]
+        self._between = 0  # bytes that one layer has passed to the next
+        self._out = 0
+
+    def feed(self, data: bytes) -> Iterator[bytes]:
+        if len(self._layers) > _MOST_ENCODINGS:
+            raise BrokenEncoding(f"it has more than {_MOST_ENCODINGS} encodings")
+        return self._through(0, data)
+
+    def _through(self, layer: int, data: bytes) -> Iterator[bytes]:
+        for piece in self._layers[layer].feed(data):
+            if layer + 1 == len(self._layers):
+                self._out += len(piece)
+                yield piece
+                continue
+            # Packed data is hardly larger than what it holds. Padding would take time, and count towards no limit.
+            self._between += len(piece)
+            if self._between > _MOST_ENCODINGS * (2 * self._out + 16 * _PIECE):
+                raise BrokenEncoding("its inner encoding holds next to nothing")
+            yield from self._through(layer + 1, piece)
+
+    def finish(self) -> None:
+        for layer in self._layers:
+            layer.finish()
+
+
+class _Layer:
     def __init__(self, encoding: str) -> None:
         self._encoding = encoding
         self._stream: Any = None

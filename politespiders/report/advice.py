@@ -1,5 +1,8 @@
 """What each reason and rule means, and what to do next."""
 
+from politespiders.policy.failures import CERTIFICATE, is_certificate_fault
+from politespiders.store.totals import Totals
+
 KINDS = {
     "transient": "These may pass. The same command tries them again.",
     "permanent": "Asking again will not help, unless something changes. Then add -a retry=REASON.",
@@ -11,7 +14,7 @@ _NEXT = {
     "timeout": "The server was too slow. Run again later, or raise DOWNLOAD_TIMEOUT.",
     "dns": "The host name was not found. Check its spelling and your connection.",
     "connection": "The server could not be reached, or hung up. Run again later.",
-    "tls": "The certificate or the secure connection failed. Look at it in a browser, and tell the site's owner.",
+    "tls": "The secure connection failed. Look at it in a browser, and tell the site's owner.",
     "rate_limited": "The site asked us to slow down. Raise DOWNLOAD_DELAY before running again.",
     "server_error": "The server had a fault. Run again later.",
     "truncated": "The answer broke off before its end. Run again; if it repeats, the site's copy is damaged.",
@@ -23,6 +26,7 @@ _NEXT = {
     "too_large": "It is over the size limit. Raise POLITE_MAX_PAGE_SIZE or DOWNLOAD_MAXSIZE if you want it.",
     "invalid_content": "It is not the kind of file expected, often a login or error page. Look at it in a browser.",
     "parser_error": "The parser failed on it. Mend the parser, then add -a retry=parser_error.",
+    "component_error": "A middleware or pipeline raised an error. Mend it, then add -a retry=component_error.",
     "robots_disallowed": "robots.txt rules it out. Ask the site's owner, or look for an API or a data dump.",
     "forbidden": "The site denies us access. Ask its owner for permission.",
     "challenge": "The site put up a bot check, which we never evade. Ask its owner for access.",
@@ -44,8 +48,32 @@ _NEXT = {
     "not_a_page": "The server announced something other than a page. Name its type in -a files to download it.",
     "trap": "Its address keeps growing or repeating, as in an endless calendar. If you want it, give it as a seed.",
 }
+_CERTIFICATE_REMEDY = (
+    "If a browser accepts the certificate, name a PEM file with its issuer's (or your proxy's) in the environment"
+    " variable SSL_CERT_FILE. If not, tell the site's owner. -s DOWNLOAD_VERIFY_CERTIFICATES=0 goes without the check."
+)
 
 
-def advice(reason: str) -> str:
+def certificate_advice(totals: Totals) -> str:
+    _, site, detail = next(iter(totals.certificates.values()))
+    why = detail.partition(f"{CERTIFICATE}: ")[2].rstrip(".")
+    return (
+        f"A certificate could not be verified for {totals.certificate_faults:,} of the failed URLs,"
+        f" as at {site} ({why}). {_CERTIFICATE_REMEDY}"
+    )
+
+
+def advice_for_all(reason: str, totals: Totals) -> str:
+    """For all the URLs that failed for this reason."""
+    if not (faults := totals.certificates.get(reason)):
+        return advice(reason)
+    if faults.urls == totals.failures[reason]:
+        return advice(reason, faults.detail)
+    return f"For {faults.urls:,} of them: {advice(reason, faults.detail)} For the others: {advice(reason)}"
+
+
+def advice(reason: str, detail: str | None = None) -> str:
     """`deny_2` and `trap_length` get that of their family."""
+    if is_certificate_fault(detail):
+        return f"{CERTIFICATE.capitalize()}. {_CERTIFICATE_REMEDY}"
     return _NEXT.get(reason) or _NEXT.get(reason.partition("_")[0], "")

@@ -22,7 +22,8 @@ _IN_VIEW, _MOST_ROWS, _EXAMPLES = 10, 2000, 5
 _OUTCOMES = {"shutdown": "stopped by the user", "closespider_timeout": "time was up"}
 
 
-def write_report(collection: Collection, folder: Path) -> Figures:
+def write_report(collection: Collection, folder: Path, page_folder: Path | None = None) -> Figures:
+    """The page goes into the collection's folder, unless another is given."""
     figures = gather(collection, folder)
     page = document(
         "Crawl report",
@@ -38,7 +39,7 @@ def write_report(collection: Collection, folder: Path) -> Figures:
         section("For a methods section", tag("p.methods", verdict.methods(figures))),
         tag("footer", f"Written by politespiders {__version__}. Each request is a row of requests.csv."),
     )
-    with replacing(folder / REPORT_NAME) as file:
+    with replacing((page_folder or folder) / REPORT_NAME) as file:
         file.write(page)
     return figures
 
@@ -108,7 +109,11 @@ def _failures(db: Database, figures: Figures) -> Html:
     def parts() -> Iterator[Html]:
         for kind, meaning in advice.KINDS.items():
             rows = [
-                (tag("code", reason), number, join([advice.advice(reason), _examples(db, reason, number)]))
+                (
+                    tag("code", reason),
+                    number,
+                    join([advice.advice_for_all(reason, figures.totals), _examples(db, reason, number)]),
+                )
                 for reason, number in figures.totals.failures.items()
                 if KINDS[reason] == kind
             ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from politespiders.report.advice import advice
+from politespiders.report.advice import advice, advice_for_all
 from politespiders.report.figures import MANY_PAGES, Figures
 from politespiders.report.units import count, moment, seconds, some
 from politespiders.store.history import CUT_SHORT, RUNNING
@@ -101,7 +101,7 @@ def describe(figures: Figures) -> Iterator[str]:
             yield f"... and {count(len(asked) - _MOST_LINES, 'more site')}"
         yield ""
     for reason, number in totals.failures.items():
-        yield f"{number:,} {reason}: {advice(reason)}"
+        yield f"{number:,} {reason}: {advice_for_all(reason, totals)}"
     for hold in totals.holds if totals.queued else ():
         when = f" Come back after {moment(hold.until)}." if hold.until else ""
         yield f"{count(hold.sites, 'site')} left for later ({hold.reason}): {advice(hold.reason)}{when}"

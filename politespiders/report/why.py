@@ -34,7 +34,8 @@ def explain(db: Database, text: str) -> dict[str, Any]:
     facts |= _of_row(db, met) if met else _of_no_row(db, spiders, url)
     for attempt in facts["attempts"]:
         attempt["time"] = iso_time(attempt["time"])
-    return facts | {"kind": KINDS.get(facts["reason"]), "advice": advice(facts["reason"] or "") or None}
+    what_next = advice(facts["reason"] or "", facts["detail"])
+    return facts | {"kind": KINDS.get(facts["reason"]), "advice": what_next or None}
 
 
 def _of_row(db: Database, met: Met) -> dict[str, Any]:

@@ -41,18 +41,20 @@ def file_types(name: str, value: str) -> tuple[str, ...]:
 
 
 class Downloads:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, *, awaited: bool = False) -> None:
+        """Downloads that are `awaited` by an item are in no queue, so they go on after a stop."""
         self._run = run
         self._partial = run.folder.path / ".partial"
         self._checker = Checker()
+        self._awaited = awaited
         self.store = open_store(run.crawler, run.folder.path)
-        run.on_break_off.append(self._checker.close)
+        (run.on_halt if awaited else run.on_break_off).extend([self._checker.close, self.store.close])
 
     def file_meta(self, key: bytes, trail: Trail, expect: Sequence[str]) -> dict[str, Any]:
         """For the request that takes the trail's next hop."""
         implied = "pdf" if trail.cited else type_of_url(trail.asked) or type_of_url(trail.url)
         intake = Intake(self._partial / key.hex(), expect or ([implied] if implied else []))
-        return {keys.INTAKE: intake, keys.CHECK: partial(self._check, intake, trail.cited)}
+        return {keys.INTAKE: intake, keys.CHECK: partial(self._check, intake, trail.cited), keys.AWAITED: self._awaited}
 
     def page_meta(self, key: bytes, types: Sequence[str]) -> dict[str, Any]:
         """For a link that should be a page, but may turn out to be a document of one of these types."""
@@ -80,7 +82,7 @@ class Downloads:
             if failure:
                 intake.discard()
         except OSError as error:
-            if not self._run.stopping:
+            if not (self._run.halted if self._awaited else self._run.stopping):
                 self._run.fail(error)
             raise Stopped from error
         return failure

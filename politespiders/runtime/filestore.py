@@ -29,6 +29,9 @@ class FileStore(Protocol):
     def retire(self, path: str) -> None:
         """This file's name is needed for another."""
 
+    async def close(self) -> None:
+        """Break off what is slow."""
+
 
 def open_store(crawler: Crawler, folder: Path) -> FileStore:
     place = str(crawler.settings["FILES_STORE"] or folder / "files")
@@ -100,6 +103,9 @@ class LocalStore:
         if old.exists():
             (self._folder / "replaced").mkdir(exist_ok=True)
             shutil.move(old, self._folder / "replaced" / f"{old.stem}-{_sha256(old)[:12]}{old.suffix}")
+
+    async def close(self) -> None:
+        """Nothing here is slow."""
 
 
 def _sha256(path: Path) -> str:

@@ -2,17 +2,22 @@
 
 import time
 from collections import Counter
+from functools import partial
 from typing import Protocol, Self
 
-from scrapy import Request, Spider
+from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
+from twisted.python.failure import Failure as Fault
 
+from politespiders import internals
 from politespiders.runtime import keys
 from politespiders.runtime.lanes import Lanes
 from politespiders.runtime.run import Run
 from politespiders.runtime.sync import Sync
 from politespiders.runtime.team import Team
+from politespiders.store import reopen
 from politespiders.store.budget import Budget
 from politespiders.store.queue import Outcome, Queue, Task
 
@@ -26,6 +31,9 @@ class Owner(Protocol):
 
     def record(self, outcomes: list[Outcome]) -> None:
         """Store what else follows from these outcomes, in their transaction."""
+
+    def held_outcomes(self) -> list[Outcome]:
+        """Those that were held back until their items had passed the pipelines, and now have."""
 
 
 class Frontier(BaseScheduler):
@@ -50,16 +58,37 @@ class Frontier(BaseScheduler):
     def start(self, owner: Owner, queue: Queue, budget: Budget | None, waiting: dict[str, int]) -> None:
         self.owner, self.queue, self.budget = owner, queue, budget
         self.team = Team(self.run.collection, queue, self.run.journal.run)
-        self.lanes.request_for, self.lanes.owns = owner.request_for, self.team.owns
+        self.lanes.request_for, self.lanes.owns = self._request_for, self.team.owns
         self._started = True
         self.backlog.update(waiting)
         for site in filter(self.team.owns, waiting):
             self.lanes.expect(site)
         self.run.journal.draft = self._draft
+        self.run.robots.on_wait_over.append(self._ask_again)
         self.run.journal.hurry()
+
+    def _request_for(self, task: Task) -> Request:
+        request, crawler = self.owner.request_for(task), self.run.crawler
+        if internals.has_receivers(crawler, signals.request_scheduled):
+            results = crawler.signals.send_catch_log(
+                signals.request_scheduled, request=request, spider=crawler.spider, dont_log=IgnoreRequest
+            )
+            if any(isinstance(result, Fault) and isinstance(result.value, IgnoreRequest) for _, result in results):
+                request.meta[keys.IGNORED] = True
+        return request
+
+    def _ask_again(self, site: str) -> None:
+        """The site's URLs failed because its robots.txt told us to wait, and the wait is over."""
+        if not self.run.stopping:
+            self.run.journal.later(partial(reopen.without_robots, self.queue, site))
+
+    def _collect(self) -> None:
+        for outcome in self.owner.held_outcomes():
+            self.finish(outcome)
 
     def close(self, reason: str) -> None:
         if self._started:
+            self._collect()
             for name in ("statements", "round_trips", "seconds_writing"):
                 self.run.crawler.stats.set_value(f"polite/database/{name}", getattr(self.queue.db, name))
 
@@ -85,6 +114,7 @@ class Frontier(BaseScheduler):
     def next_request(self) -> Request | None:
         if not self._started:
             return None
+        self._collect()
         request = self.lanes.next()
         if not request and not self._committing and self._wants_last_look():
             self.run.journal.hurry()
@@ -106,6 +136,7 @@ class Frontier(BaseScheduler):
         return not self._exhausted and self._is_idle() and self.team.may_count()
 
     def _draft(self) -> Sync | None:
+        self._collect()
         last_look = self._wants_last_look()
         if not (self.outcomes or self.lanes.hungry or self.queue.added or last_look or self.team.due()):
             return None

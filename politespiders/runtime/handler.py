@@ -5,9 +5,12 @@ a file that is still arriving. No middleware can prevent any of that.
 """
 
 import asyncio
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
+from ssl import SSLContext
 from typing import Any
 
 import aiohttp
@@ -22,12 +25,14 @@ from politespiders.policy.failures import Failure
 from politespiders.policy.urls import host_of
 from politespiders.readers.encodings import BrokenEncoding
 from politespiders.runtime import keys
+from politespiders.runtime.certificates import ssl_context
 from politespiders.runtime.connections import Attempt, GuardedRequest, SystemResolver, attempt, guarded_socket
 from politespiders.runtime.errors import Failed, Stopped
 from politespiders.runtime.receiver import PeerResponse, Receiver
 from politespiders.runtime.run import Run
+from politespiders.runtime.sizes import Sizes
 
-_MOST_CONNECTIONS = 512
+logger = logging.getLogger(__name__)
 _LONGEST_HEADER = 65536
 
 
@@ -38,16 +43,15 @@ class HttpHandler(BaseDownloadHandler):
         super().__init__(crawler)
         settings = crawler.settings
         self._run = Run.of(crawler)
+        self._sizes = Sizes(self._run)
         self._timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
+        self._logs_tls = settings.getbool("DOWNLOADER_CLIENT_TLS_VERBOSE_LOGGING")
+        self._warned_of_data_loss = False
         self._hang_ups: set[str] = set()  # hosts that close idle connections just as we reuse them
-        self._ssl: Any = None
-        limit = internals.connection_limit(settings)
-        if settings["CONCURRENT_CONNECTIONS_PER_HANDLER"] is None:
-            limit = min(limit or _MOST_CONNECTIONS, max(_MOST_CONNECTIONS, 2 * self._run.config.concurrency))
         keep_alive, bind = settings.getfloat("CONNECTION_KEEPALIVE_TIMEOUT"), settings["DOWNLOAD_BIND_ADDRESS"]
         self._session = aiohttp.ClientSession(
             connector=internals.evicting_connector(
-                limit=limit,
+                limit=self._run.most_connections,
                 keepalive_timeout=keep_alive or None,
                 force_close=not keep_alive,
                 local_addr=(bind, 0) if isinstance(bind, str) else bind,
@@ -59,12 +63,16 @@ class HttpHandler(BaseDownloadHandler):
             auto_decompress=False,
             request_class=GuardedRequest,
             response_class=PeerResponse,
-            timeout=aiohttp.ClientTimeout(total=None),
+            timeout=aiohttp.ClientTimeout(total=None, connect=self._run.config.connect_timeout or None),
             skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
             max_line_size=_LONGEST_HEADER,
             max_field_size=_LONGEST_HEADER,
         )
         internals.never_resend(self._session)
+
+    @cached_property
+    def _ssl(self) -> SSLContext:
+        return ssl_context(self.crawler.settings)
 
     async def download_request(self, request: Request) -> Response:
         run, meta, host = self._run, request.meta, host_of(request.url)
@@ -73,36 +81,48 @@ class HttpHandler(BaseDownloadHandler):
         connecting = Attempt(run, exchange, host, run.addresses.trusts(request), bool(meta.get("proxy")))
         attempt.set(connecting)
         deadline = asyncio.timeout(timeout)
+        receiver = None
+        sending = self._send(request, host)
         try:
             with self._named_errors(request, connecting, timeout):
                 async with deadline:
                     if keys.PURPOSE in meta:
-                        run.deadlines.add(deadline)
-                    async with self._send(request, host) as answer:
+                        run.deadlines[deadline] = request
+                    async with sending as answer:
                         meta["download_latency"] = time.monotonic() - started
                         exchange.status = answer.status
-                        return await Receiver(run, request, answer, deadline, timeout).receive()
+                        if self._logs_tls and answer.tls:
+                            internals.log_tls_details(answer.tls)
+                        receiver = Receiver(run, self._sizes, request, answer, deadline, timeout)
+                        return await receiver.receive()
+        except exceptions.DownloadTimeoutError:
+            if receiver and receiver.takes_part:
+                return receiver.part()
+            raise
         finally:
-            run.deadlines.discard(deadline)
+            run.deadlines.pop(deadline, None)
             exchange.ended = time.monotonic()
 
     def _send(self, request: Request, host: str) -> Any:
-        headers = _pairs(request.headers)
+        if request.meta.get("bindaddress"):
+            logger.error("The 'bindaddress' request meta key is not supported by HttpHandler and will be ignored.")
+        headers = _pairs(request, request.headers)
         if intake := request.meta.get(keys.INTAKE):
             headers += intake.resume_headers(request.url).items() if intake.expect or not intake.page else ()
         if host in self._hang_ups:
             headers.append(("Connection", "close"))
-        options: dict[str, Any] = {}
-        if request.url.startswith("https"):
-            self._ssl = options["ssl"] = self._ssl or internals.ssl_context(self.crawler.settings)
+        secure = request.url.startswith("https")
+        options: dict[str, Any] = {"ssl": self._ssl} if secure else {}
         # What is meant for the proxy never travels on to the site.
-        for_proxy = [pair for pair in headers if pair[0] == "Proxy-Authorization"]
+        for_proxy = _named(headers, "proxy-authorization")
         headers = [pair for pair in headers if pair not in for_proxy]
         if proxy := request.meta.get("proxy"):
             options["proxy"] = proxy if "://" in proxy else f"http://{proxy}"
-            for_proxy += _pairs(Headers(request.meta.get("proxy_headers")))
-            if "ssl" in options:
-                options["proxy_headers"] = for_proxy + [pair for pair in headers if pair[0] == "User-Agent"]
+            if proxy.startswith("https://"):
+                options["ssl"] = self._ssl
+            for_proxy += _pairs(request, Headers(request.meta.get("proxy_headers")))
+            if secure:
+                options["proxy_headers"] = for_proxy + _named(headers, "user-agent")
             else:
                 headers += for_proxy
         url = URL(request.url.partition("#")[0], encoded=True)
@@ -115,10 +135,13 @@ class HttpHandler(BaseDownloadHandler):
         """As Scrapy's exceptions, which errbacks expect."""
         try:
             yield
+        except aiohttp.ConnectionTimeoutError as error:
+            seconds = self._run.config.connect_timeout
+            raise exceptions.DownloadTimeoutError(f"no connection within {seconds:g} s") from error
         except TimeoutError as error:
-            if self._run.stopping:
+            if keys.PURPOSE in request.meta and self._run.drops(request):
                 raise Stopped from None
-            if self._run.pacer.leases.lapsed_since(connecting.exchange.started):
+            if keys.PURPOSE in request.meta and self._run.pacer.leases.lapsed_since(connecting.exchange.started):
                 raise exceptions.DownloadFailedError("broken off: this crawl's lease on the site had lapsed") from None
             raise exceptions.DownloadTimeoutError(f"no complete answer within {timeout:g} s") from error
         except aiohttp.ClientConnectorDNSError as error:
@@ -127,10 +150,14 @@ class HttpHandler(BaseDownloadHandler):
             if connecting.refused:
                 raise Failed(Failure("private_address", f"{connecting.host} is at {connecting.refused}")) from None
             raise exceptions.DownloadConnectionRefusedError(f"{error.host}:{error.port}: {error.os_error}") from error
-        except (aiohttp.ClientPayloadError, BrokenEncoding) as error:
-            detail = str(error) if isinstance(error, BrokenEncoding) else "the answer ended before its announced end"
-            raise exceptions.ResponseDataLossError(detail) from error
-        except ValueError as error:
+        except BrokenEncoding as error:
+            raise exceptions.DecompressionError(str(error)) from error
+        except aiohttp.ClientPayloadError as error:
+            if keys.PURPOSE not in request.meta and not self._warned_of_data_loss:
+                self._warned_of_data_loss = True
+                logger.warning(internals.get_dataloss_msg(request.url))
+            raise exceptions.ResponseDataLossError("the answer ended before its announced end") from error
+        except (ValueError, aiohttp.NonHttpUrlClientError) as error:
             raise exceptions.UnsupportedURLSchemeError(f"cannot be sent: {error}") from error
         except aiohttp.ClientError as error:
             self._hang_ups.add(host_of(request.url))
@@ -140,5 +167,19 @@ class HttpHandler(BaseDownloadHandler):
         await self._session.close()
 
 
-def _pairs(headers: Headers) -> list[tuple[str, str]]:
-    return [(name.decode(), value.decode(errors="replace")) for name, values in headers.items() for value in values]
+def _pairs(request: Request, headers: Headers) -> list[tuple[str, str]]:
+    """aiohttp can only send UTF-8."""
+    pairs = []
+    for name, values in headers.items():
+        for value in values:
+            text = value.decode(errors="replace")
+            if not value.isascii() and text.encode() != value:
+                logger.warning(
+                    "The %s header of %s is not valid UTF-8, and is sent with U+FFFD", name.decode(), request
+                )
+            pairs.append((name.decode(), text))
+    return pairs
+
+
+def _named(headers: list[tuple[str, str]], name: str) -> list[tuple[str, str]]:
+    return [pair for pair in headers if pair[0].lower() == name]

@@ -8,14 +8,21 @@ FAILURE_DETAIL = "failure_detail"
 PURPOSE = "polite_purpose"  # robots, page, file, sitemap, api
 LOCAL = "polite_local"  # whether it may go to a private address
 REREAD = "polite_reread"  # a robots.txt that has expired
-GUESS = "polite_guess"  # a bare domain's first spelling: its robots.txt gets one try
+GUESS = "polite_guess"  # a bare domain's first spelling: a definite no to its robots.txt is not tried again
 CACHE_AS = "polite_cache_as"  # tells apart answers that one URL gives in turn
 TASK = "polite_task"  # the frontier's row
 EXCHANGE = "polite_exchange"  # the log's row, which the task's outcome may still amend
 INTAKE = "polite_intake"  # decides where the body goes
 CHECK = "polite_check"  # async (response) -> Failure | None
+AWAITED = "polite_awaited"  # the project's own code waits for it
+ROBOTS_DOWNLOAD = "polite_robots_download"  # of which this request is one hop
+IGNORED = "polite_ignored"  # by a handler of request_scheduled
 
+# On other people's requests, which may be serialised.
 AFTER_PUBLIC = "polite_after_public"  # queued by a spider that had read a public site
+AFTER_WEB = "polite_after_web"  # a file: URL, queued by a spider that had read any site
+GIVEN_BACK = "polite_given_back"  # to the project's scheduler; holds the request's own priority and dont_filter
+QUEUED_IN = "polite_queued_in"  # the pass over that scheduler in which it was queued
 
 
 def own_meta(purpose: str, local: bool) -> dict[str, object]:

@@ -26,6 +26,7 @@ _LONG_AGO = -1e9
 class Site(Clock):
     """A site's clock in this crawl."""
 
+    part_of: "Site | None" = None  # the domain, if this is the clock of one of its hosts
     leased: bool = False
     tenure: int = 0  # how often the lease has been gained
     keep_until: float = 0.0  # whoever gains a site gets one request out of it
@@ -39,6 +40,8 @@ class Site(Clock):
         watchers, self.watchers = self.watchers, []
         for watcher in watchers:
             watcher()
+        if self.part_of:
+            self.part_of.changed()
 
     def read(self, origin: str, pace: StatedPace, age: float) -> None:
         self.origins_read.add(origin)

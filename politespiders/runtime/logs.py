@@ -1,9 +1,12 @@
 """What reaches the log and the terminal: never a secret, and in a quiet log still the few lines that matter."""
 
 import logging
+import os
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from traceback import format_exception
 from typing import Any
 
@@ -58,19 +61,35 @@ class Voice:
         level = settings["LOG_LEVEL"]
         self.silent = logging.getLevelNamesMapping().get(level, level) >= logging.ERROR
         # Under scrapyd and Scrapy Cloud the log is all that anyone sees.
-        self._to_log = bool(settings["LOG_FILE"]) or sys.stderr is not sys.__stderr__
-        self.silent |= not self._to_log and not settings.getbool("LOG_ENABLED")
-        self.on_terminal = not self.silent and not self._to_log and sys.stderr.isatty()
+        self.to_log = bool(settings["LOG_FILE"]) or sys.stderr is not sys.__stderr__
+        self.silent |= not self.to_log and not settings.getbool("LOG_ENABLED")
+        self.on_terminal = not self.silent and not self.to_log and sys.stderr.isatty()
         self.before_line: Callable[[], object] = lambda: None
+        self.on_broken_pipe: Callable[[], object] = lambda: None
 
     def say(self, line: str, level: int = logging.INFO) -> None:
         if self.silent and level < logging.ERROR:
             return
         line = printable(mask(line))
-        if self._to_log:
+        if self.to_log:
             record = logging.LogRecord("politespiders", level, "", 0, line, (), None)
             for handler in logging.root.handlers:
                 handler.handle(record)
-        if not self._to_log or (level >= logging.ERROR and sys.stderr is sys.__stderr__):
+        if not self.to_log or (level >= logging.ERROR and sys.stderr is sys.__stderr__):
             self.before_line()
-            print(line, file=sys.stderr, flush=True)
+            self.write(line + "\n")
+
+    def write(self, text: str) -> None:
+        """To the terminal, which may have been closed."""
+        try:
+            print(text, end="", file=sys.stderr, flush=True)
+        except OSError as error:
+            silence(sys.stderr.fileno())
+            if isinstance(error, BrokenPipeError):
+                self.on_broken_pipe()
+
+
+def silence(descriptor: int) -> None:
+    """Nobody reads it any more, and each further write would fail, down to the interpreter's last flush."""
+    with suppress(OSError), Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), descriptor)

@@ -8,7 +8,6 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.pqueues import DownloaderAwarePriorityQueue, QueueProtocol
 
-from politespiders.runtime import keys
 from politespiders.runtime.rota import Rota
 from politespiders.runtime.run import Run
 
@@ -34,9 +33,6 @@ class DueSitePriorityQueue(DownloaderAwarePriorityQueue):
             self._rota.add(lane)
 
     def push(self, request: Request) -> None:
-        if self._run.addresses.seen_public:  # so that a resumed JOBDIR remembers
-            request.meta[keys.AFTER_PUBLIC] = True
-        self._run.addresses.trusts(request)  # notes the host of a start request
         lane = self._run.pacer.site(request.url).site
         if lane not in self.pqueues:
             self.pqueues[lane] = self.pqfactory(lane)

@@ -2,36 +2,39 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.http.request import NO_CALLBACK
 
 from politespiders.config import Config
-from politespiders.policy.failures import Failure
+from politespiders.policy.failures import Failure, retry_after
 from politespiders.policy.identity import product_token
-from politespiders.policy.redirects import loop_failure
+from politespiders.policy.pace import Turn
 from politespiders.policy.robots import MAX_ROBOTS_BYTES, RobotsRules
 from politespiders.policy.urls import host_of, is_private, origin_of
-from politespiders.runtime import keys
+from politespiders.runtime import keys, robots_events
 from politespiders.runtime.addresses import Addresses
-from politespiders.runtime.diagnosis import download, tagged_failure
-from politespiders.runtime.errors import Failed
-from politespiders.runtime.headers import header, is_redirect, redirect_target
+from politespiders.runtime.awaited import is_awaited_by_project
+from politespiders.runtime.diagnosis import is_closing
+from politespiders.runtime.errors import Failed, Stopped
+from politespiders.runtime.headers import header
 from politespiders.runtime.journal import Journal
 from politespiders.runtime.pacer import Pacer
+from politespiders.runtime.robots_download import RobotsAnswer, RobotsDownload
 from politespiders.store import sites
 from politespiders.store.sites import RobotsCopy
 
 logger = logging.getLogger(__name__)
 LIFETIME = 86400.0
 _UNREACHABLE_FOR = 600.0
-_MOST_REDIRECTS = 10  # RFC 9309 asks for five; past the limit the file counts as absent
-_ROUTE = ("proxy", "proxy_headers", "_auth_proxy", "cookiejar")  # robots.txt goes the way of the page that needs it
+_PATIENCE = 1.0  # with a robots.txt request that the project's middlewares hold up
 _PRIVATE = Failure("private_address", "a public site led to a private address")
+_OUR_OWN_FAULTS = ("private_address", "no_identity", "component_error")
+ReadTask = asyncio.Task[Exception | None]  # its result is what kept it from reading, if anything did
 
 
 class Reading(NamedTuple):
@@ -39,21 +42,28 @@ class Reading(NamedTuple):
     problem: Failure | None  # why the file could not be read
     expires: float
     for_strangers: bool = False
+    error_type: type[Exception] | None = None  # what Scrapy would raise for any request to this origin
 
 
 class Robots:
     journal: Journal  # from when the run is open
 
-    def __init__(self, crawler: Crawler, config: Config, pacer: Pacer, addresses: Addresses) -> None:
+    def __init__(
+        self, crawler: Crawler, config: Config, pacer: Pacer, addresses: Addresses, drops: Callable[[Request], bool]
+    ) -> None:
+        """`drops` says whether a request is given up, as the crawl is stopping."""
         self._crawler = crawler
         self._config = config
         self._pacer = pacer
         self._addresses = addresses
+        self._drops = drops
         self._readings: dict[tuple[str, str], Reading] = {}  # by origin and product token
-        self._under_way: dict[str, asyncio.Task[Exception | None]] = {}
+        self._under_way: dict[str, tuple[RobotsDownload, ReadTask]] = {}
+        self._postponed: dict[str, tuple[Failure, float]] = {}  # why, and until when
         self._waived: set[str] = set()
         self.looking_up = 0  # reads that have not reached the downloader yet
         self.on_looked_up: list[Callable[[], None]] = []
+        self.on_wait_over: list[Callable[[str], None]] = []  # with a site whose robots.txt had told us to wait
         self.copies_since = 0.0  # stored copies older than this are not used
 
     def _key(self, request: Request) -> tuple[str, str]:
@@ -68,8 +78,19 @@ class Robots:
         # That a stranger was turned away from a private address says nothing of what the user asks for.
         return None if reading.for_strangers and self._addresses.trusts(request) else reading
 
+    def forget(self, request: Request) -> None:
+        self._readings.pop(self._key(request), None)
+
+    def postponed(self, request: Request) -> Turn | None:
+        """The wait for this request's robots.txt, while that is too long to sit out."""
+        failure, until = self._postponed.get(origin_of(request.url), (None, 0.0))
+        wait = until - time.monotonic()
+        return Turn(wait, failure.reason, hold=failure) if failure and wait > 0 else None
+
     def barred(self, request: Request) -> Failure | None:
         """What rules a request out before any robots.txt is read."""
+        if keys.IGNORED in request.meta:
+            return Failure("client_error", "dropped by a handler of request_scheduled")
         host = host_of(request.url)
         if not host or not request.url.startswith(("http://", "https://")):
             return Failure("invalid_url", "only http and https are fetched")
@@ -77,7 +98,7 @@ class Robots:
 
     def refusal(self, request: Request, reading: Reading) -> Failure | None:
         if problem := reading.problem:
-            if problem.reason in ("private_address", "no_identity"):
+            if problem.reason in _OUR_OWN_FAULTS:
                 return problem
             if not self._config.allow_unreachable:
                 if problem.reason == "challenge":
@@ -102,95 +123,117 @@ class Robots:
     async def read(self, request: Request) -> Reading:
         """Raises Failed if the site's turn is too far off, and Stopped if the crawl ends first."""
         while not (reading := self.known(request)):
-            if error := await asyncio.shield(self.start_reading(request)):
-                raise Failed(error.failure) if isinstance(error, Failed) else error
+            if (turn := self.postponed(request)) and turn.hold:
+                raise Failed(turn.hold, turn.wait)
+            if self._drops(request):
+                raise Stopped
+            error = await self._await_reading(request)
+            # A read that was stopped may have been for a request that mattered less than this one.
+            if isinstance(error, Stopped) and not is_closing(self._crawler):
+                raise error
+            if error and not isinstance(error, Failed | Stopped):
+                raise error
         return reading
 
-    def start_reading(self, request: Request) -> "asyncio.Task[Exception | None]":
-        """The task's result is what kept it from reading, if anything did."""
+    async def _await_reading(self, request: Request) -> Exception | None:
+        """A middleware may hold robots.txt up until it has the answer to this very request, as for a login."""
+        task = self.start_reading(request)
+        download = self._under_way[origin_of(request.url)][0]
+        patience = _PATIENCE if is_awaited_by_project(self._crawler, request) else None
+        while not (await asyncio.wait([task], timeout=patience))[0]:
+            if download.overtaken:
+                return None
+            if download.is_held_up:
+                download.overtaken = True
+                self._start(request, direct=True)
+                return None
+        return task.result()
+
+    def start_reading(self, request: Request) -> ReadTask:
         origin = origin_of(request.url)
         if origin not in self._under_way:
-            self.looking_up += 1
-            self._under_way[origin] = asyncio.create_task(self._read(request, origin))
-        return self._under_way[origin]
+            self._start(request, direct=False)
+        return self._under_way[origin][1]
 
-    async def _read(self, request: Request, origin: str) -> Exception | None:
+    def _start(self, request: Request, direct: bool) -> None:
+        awaited = is_awaited_by_project(self._crawler, request)
+        download = RobotsDownload(self._crawler, self._addresses, request, awaited=awaited, direct=direct)
+        self.looking_up += 1
+        self._under_way[origin_of(request.url)] = download, asyncio.create_task(self._read(download))
+
+    async def _read(self, download: RobotsDownload) -> Exception | None:
+        page = download.page
+        origin = origin_of(page.url)
         try:
-            try:
-                copy = await self.journal.commit(partial(sites.last_robots, self.journal.collection.db, origin))
-            finally:
-                self.looking_up -= 1
-                for listener in self.on_looked_up:
-                    listener()
+            copy = await self._stored_copy(origin)
             if copy and max(self._pacer.wall() - LIFETIME, self.copies_since) < copy.fetched_at:
-                self._learn(request, origin, copy)
-            else:
-                await self._fetch(request, origin, reread=copy is not None)
+                self._learn(page, origin, copy)
+                await robots_events.announce(self._crawler, page, origin, copy)
+                return None
+            answer = await download.get(reread=copy is not None)
+            if not download.overtaken:
+                await self._take(page, answer)
+        except Failed as error:
+            self._postponed[origin] = error.failure, time.monotonic() + error.wait
+            return error
         except Exception as error:
             return error
         finally:
-            del self._under_way[origin]
+            if not download.overtaken:
+                del self._under_way[origin]
         return None
 
-    async def _fetch(self, page: Request, origin: str, reread: bool) -> None:
-        url, trusted = origin + "/robots.txt", self._addresses.trusts(page)
-        origins, chain = [origin], []
-        while True:
-            chain.append(url)
-            request = self._request(page, url, trusted, reread)
-            try:
-                response = await download(self._crawler, request)
-                problem = tagged_failure(response.meta)
-            except Failed as error:
-                response, problem = None, error.failure
-                if problem.kind == "deferred":
-                    raise
-                if len(chain) > 1 and problem.kind == "refused":  # the fault is the redirect's, not the page's
-                    problem = Failure("invalid_url", str(problem))
-            if not response or not is_redirect(response) or not (target := redirect_target(response)):
-                break
-            if loop_failure(chain, target, _MOST_REDIRECTS):
-                break
-            url, trusted = target, trusted and self._addresses.is_local(url)
-            if url == origin_of(url) + "/robots.txt" and origin_of(url) not in origins:
-                origins.append(origin_of(url))  # it is that origin's own file as well
+    async def _stored_copy(self, origin: str) -> RobotsCopy | None:
+        try:
+            return await self.journal.commit(partial(sites.last_robots, self.journal.collection.db, origin))
+        finally:
+            self.looking_up -= 1
+            for listener in self.on_looked_up:
+                listener()
+
+    async def _take(self, page: Request, answer: RobotsAnswer) -> None:
+        origins, response, problem, _ = answer
+        robots_events.count(self._crawler, answer)
         status = response.status if response else None
-        if status and status < 500 and not (problem and (problem.kind == "transient" or status < 400)):
-            problem = None  # RFC 9309: any other 4xx means that there are no rules
-        body = response.body[: MAX_ROBOTS_BYTES + 1] if response and status and status < 300 and not problem else b""
+        body = response.body[: MAX_ROBOTS_BYTES + 1] if response and response.status < 300 and not problem else b""
         fetched_at = self._pacer.wall()
         if response and self._config.cache == "use" and "cached" in response.flags:
             fetched_at = max(response.meta.get("cache_timestamp", fetched_at), fetched_at - LIFETIME + 60)
         copy = RobotsCopy(fetched_at, status, str(problem) if problem else None, body)
-        for name in origins[:1] if problem else origins:
-            self._learn(page, name, copy, problem)
+        for origin in origins:
             if self._config.cache != "only":  # a replay's copy may be of any age
-                site = self._pacer.site(name).site
-                self.journal.later(partial(sites.save_robots, self.journal.collection.db, name, site, copy))
+                site = self._pacer.site(origin).site
+                self.journal.later(partial(sites.save_robots, self.journal.collection.db, origin, site, copy))
+        if problem:
+            self._note_problem(page, answer, problem)
+            return
+        for origin in origins:
+            self._learn(page, origin, copy)
+        for origin in origins:
+            await robots_events.announce(self._crawler, page, origin, copy)
 
-    def _request(self, page: Request, url: str, trusted: bool, reread: bool) -> Request:
-        meta = keys.own_meta("robots", trusted) | {name: page.meta[name] for name in _ROUTE if name in page.meta}
-        meta |= {keys.REREAD: reread, "download_maxsize": MAX_ROBOTS_BYTES + 1}
-        if page.meta.get(keys.GUESS):
-            meta["max_retry_times"] = 0
-        login = origin_of(url) == origin_of(page.url) and header(page, "Authorization").startswith("Basic ")
-        names = ("User-Agent", "Proxy-Authorization", *["Authorization"] * login)
-        headers = {name: page.headers[name] for name in names if name in page.headers}
-        return Request(url, NO_CALLBACK, headers={"Accept": "text/plain,*/*", **headers}, meta=meta, dont_filter=True)
-
-    def _learn(self, page: Request, origin: str, copy: RobotsCopy, problem: Failure | None = None) -> None:
+    def _learn(self, page: Request, origin: str, copy: RobotsCopy) -> None:
         token = self._key(page)[1]
-        expires = copy.fetched_at + (_UNREACHABLE_FOR if problem else LIFETIME)
-        turned_away = bool(problem and problem.reason == "private_address" and not self._addresses.trusts(page))
-        reading = Reading(RobotsRules.parse(copy.body, token), problem, expires, turned_away)
-        self._readings[origin, token] = reading
-        if not problem:
-            site = self._pacer.site(origin)
-            usual = token == product_token(self._config.robots_agent or self._config.user_agent)
-            site.read(
-                origin if usual else f"{origin} {token}", reading.rules.pace, self._pacer.wall() - copy.fetched_at
-            )
-            if reading.rules.pace.longest:
-                self._pacer.leases.save(site)
-        elif self._config.allow_unreachable:
-            logger.warning("Going on without %s/robots.txt, which cannot be read (%s)", origin, problem)
+        rules = RobotsRules.parse(copy.body, token)
+        self._readings[origin, token] = Reading(rules, None, copy.fetched_at + LIFETIME)
+        usual = token == product_token(self._config.robots_agent or self._config.user_agent)
+        for clock in self._pacer.clocks(origin):
+            clock.read(origin if usual else f"{origin} {token}", rules.pace, self._pacer.wall() - copy.fetched_at)
+            if rules.pace.longest:
+                self._pacer.leases.save(clock)
+
+    def _note_problem(self, page: Request, answer: RobotsAnswer, problem: Failure) -> None:
+        key, now = self._key(page), self._pacer.wall()
+        response, seconds = answer.response, _UNREACHABLE_FOR
+        asked = retry_after(header(response, "Retry-After"), now, header(response, "Date")) if response else 0
+        # A short wait is believed once, or a site that never lets us in would be asked without end.
+        if asked > seconds or (asked and key not in self._readings):
+            seconds = max(asked, 1)
+        if asked or problem.reason == "rate_limited":
+            for listener in self.on_wait_over:
+                asyncio.get_running_loop().call_later(seconds + 0.1, listener, self._pacer.site(page.url).site)
+        turned_away = problem.reason == "private_address" and not self._addresses.trusts(page)
+        no_rules = RobotsRules.parse(b"", key[1])
+        self._readings[key] = Reading(no_rules, problem, now + seconds, turned_away, answer.error_type)
+        if self._config.allow_unreachable:
+            logger.warning("Going on without %s/robots.txt, which cannot be read (%s)", key[0], problem)

@@ -15,7 +15,6 @@ from politespiders.policy.failures import Failure
 from politespiders.runtime.errors import Failed, Stopped
 from politespiders.runtime.leases import Site
 from politespiders.runtime.run import Run
-from politespiders.store import sites
 
 _BURST = 12  # between two looks at the sockets; more would make servers seem slow to AutoThrottle
 _MOST_LOOK_UPS = 32
@@ -46,7 +45,6 @@ class Rota:
         self._heap: list[tuple[float, int, str]] = []
         self._due: dict[str, float] = {}  # which of a lane's entries in the heap counts
         self._order = count()
-        self._unread: dict[str, Failure] = {}  # lanes whose robots.txt has to wait too long
         self._burst = 0
         self._capped = False
         self._timer: asyncio.TimerHandle | None = None
@@ -124,25 +122,27 @@ class Rota:
         # What will not be sent needs no turn.
         if run.is_cached(request) or robots.barred(request) or run.config.cache == "only":
             return self._hand_out(lane, None, now)
-        site = run.pacer.site(request.url)
-        hold, wait = self._unread.get(lane), inf
-        if not hold:
-            reading = robots.known(request)
-            if not reading:
-                self._burst += 1
-                robots.start_reading(request).add_done_callback(partial(self._robots_read, lane))
-                return None
+        clocks = run.pacer.clocks(request.url)
+        site = clocks[0]
+        if reading := robots.known(request):
             if robots.refusal(request, reading):
+                self._take_up(lane, request)
                 return self._hand_out(lane, None, now)
-            wait, _, _, _, hold = run.pacer.turn(site, promised=site.promised + site.waiting)
+            turn = run.pacer.turn(clocks, promised=site.promised + site.waiting)
+        elif postponed := robots.postponed(request):
+            turn = postponed
+        else:
+            self._take_up(lane, request)
+            self._burst += 1
+            robots.start_reading(request).add_done_callback(partial(self._robots_read, lane))
+            return None
+        wait, hold = turn.wait, turn.hold
         if hold and not self.keeps:
             return self._hand_out(lane, None, now)
         if hold:
-            self._set_aside(lane, request, site, hold)
-        elif lane in self.aside:
-            del self.aside[lane]
-            self.active.add(lane)
-            run.journal.later(partial(sites.set_hold, run.collection.db, site.site, None))
+            self._set_aside(lane, request, hold)
+        else:
+            self._take_up(lane, request)
         if not wait:
             return self._hand_out(lane, site, now)
         if wait < inf:
@@ -161,21 +161,20 @@ class Rota:
 
     def _robots_read(self, lane: str, task: "asyncio.Task[Exception | None]") -> None:
         error = None if task.cancelled() else task.result()
-        if isinstance(error, Failed):
-            self._unread[lane] = error.failure
-        elif error and not isinstance(error, Stopped):
+        if error and not isinstance(error, Failed | Stopped):
             self.run.fail(error)
         self._look_again(lane)
 
-    def _set_aside(self, lane: str, request: Request, site: Site, hold: Failure) -> None:
-        """One row of the log speaks for the whole site. If its time comes while others are crawled, it goes on."""
-        run, before = self.run, self.aside.get(lane)
+    def _set_aside(self, lane: str, request: Request, hold: Failure) -> None:
+        """If the site's time comes while others are crawled, it goes on."""
+        before = self.aside.get(lane)
         self.active.discard(lane)
         self.aside[lane] = hold
-        if before and before.reason == hold.reason:
-            return
-        exchange = run.end_exchange(request)
-        exchange.failure = hold
-        run.journal.log(exchange)
-        run.count_failure(hold)
-        run.note_hold(site, hold)
+        if not before or before.reason != hold.reason:
+            self.run.set_aside(request, hold)
+
+    def _take_up(self, lane: str, request: Request) -> None:
+        if lane in self.aside:
+            del self.aside[lane]
+            self.active.add(lane)
+            self.run.take_up(request.url)

@@ -5,7 +5,7 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from functools import partial
+from functools import cached_property, partial
 from itertools import count
 from math import inf
 from typing import Any
@@ -13,16 +13,18 @@ from weakref import WeakKeyDictionary
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.utils.misc import load_object
 
 from politespiders.config import Config
 from politespiders.policy.errors import InputError
 from politespiders.policy.failures import Failure
 from politespiders.runtime import keys
 from politespiders.runtime.addresses import Addresses
+from politespiders.runtime.awaited import is_awaited_by_project
 from politespiders.runtime.headers import header
 from politespiders.runtime.journal import Journal
-from politespiders.runtime.leases import Site
 from politespiders.runtime.logs import Voice
+from politespiders.runtime.open_files import connection_limit
 from politespiders.runtime.pacer import Pacer
 from politespiders.runtime.robots import Robots
 from politespiders.store import sites
@@ -47,22 +49,26 @@ class Run:
         self.config = config
         self.built_in = built_in
         self.problem: Exception | None = problem
-        self.is_open = self.stopping = False
+        self.is_open = self.stopping = self.halted = False
         self.voice = Voice(crawler.settings)
         self.pacer = Pacer(config)
-        self.addresses = Addresses()
-        self.robots = Robots(crawler, config, self.pacer, self.addresses)
+        self.addresses = Addresses(own_file_handler=bool(crawler.settings.getdict("DOWNLOAD_HANDLERS").get("file")))
+        self.robots = Robots(crawler, config, self.pacer, self.addresses, self.drops)
         self.is_cached: Callable[[Request], bool] = lambda request: False
+        self.has_own_scheduler = False  # the project's, which may well outlive the run
+        self.warnings: list[str] = []  # for the start of the run
         self.rotas: list[Any] = []
-        self.deadlines: set[asyncio.Timeout] = set()  # of the transfers that a stop breaks off
+        self.deadlines: dict[asyncio.Timeout, Request] = {}  # of our own transfers, which a stop breaks off
         self.on_open: list[Callable[[], None]] = []
         self.before_summary: list[Callable[[], None]] = []
         self.on_break_off: list[Callable[[], Awaitable[None]]] = []
+        self.on_halt: list[Callable[[], Awaitable[None]]] = []  # for what awaited requests still need after a stop
         self.tally: Counter[str] = Counter()  # URLs that this run has fetched, failed and left queued
         self.backlogs: list[Counter[str]] = []  # how many URLs wait for each site
         self.remarks: list[str] = []  # for the closing lines
         self._exchanges: WeakKeyDictionary[Request, Exchange] = WeakKeyDictionary()
         self._numbers = count(1)
+        self._endings: list[asyncio.Task[None]] = []
 
     @classmethod
     def attach(cls, crawler: Crawler, config: Config, built_in: bool, problem: InputError | None) -> None:
@@ -78,6 +84,16 @@ class Run:
     @property
     def spider_name(self) -> str:
         return self.crawler.spider.name if self.crawler.spider else ""
+
+    @cached_property
+    def most_connections(self) -> int:
+        return connection_limit(self.crawler.settings, self.config.concurrency)
+
+    @cached_property
+    def retry_exceptions(self) -> tuple[type[BaseException], ...]:
+        """RETRY_EXCEPTIONS, without OSError: unless a download handler raised that, it is some component's own."""
+        listed = map(load_object, self.crawler.settings.getlist("RETRY_EXCEPTIONS"))
+        return tuple(error for error in listed if error is not OSError)
 
     def exchange(self, request: Request) -> Exchange:
         """The log's row for this request's present pass through the downloader."""
@@ -108,33 +124,63 @@ class Run:
         self.crawler.stats.inc_value(f"polite/failure_kind/{failure.kind}")
         self.crawler.stats.inc_value(f"polite/failure_reason/{failure.reason}")
 
-    def note_hold(self, site: Site, hold: Failure) -> None:
+    def note_hold(self, url: str, hold: Failure) -> None:
         """Record why a site is left for a later run, and when to come back."""
-        wall = self.pacer.wall()
-        wait = site.turn(time.monotonic(), wall).wait if hold.reason in ("long_wait", "visit_time") else inf
+        clocks, wall, wait = self.pacer.clocks(url), self.pacer.wall(), inf
+        if hold.reason in ("long_wait", "visit_time"):
+            wait = max(clock.turn(time.monotonic(), wall).wait for clock in clocks)
         until = wall + wait if wait < inf else None
-        self.journal.later(partial(sites.set_hold, self.collection.db, site.site, hold, until))
+        self.journal.later(partial(sites.set_hold, self.collection.db, clocks[0].site, hold, until))
+
+    def set_aside(self, request: Request, hold: Failure) -> None:
+        """The request stays in its queue. Its row in the log speaks for the whole site."""
+        exchange = self.end_exchange(request)
+        exchange.failure = hold
+        self.journal.log(exchange)
+        self.count_failure(hold)
+        self.note_hold(request.url, hold)
+
+    def take_up(self, url: str) -> None:
+        """The time has come for a site that was set aside."""
+        self.journal.later(partial(sites.set_hold, self.collection.db, self.pacer.site(url).site, None))
+
+    def drops(self, request: Request) -> bool:
+        """Whether this request is given up, as the crawl is ending."""
+        return self.stopping and (self.halted or not is_awaited_by_project(self.crawler, request))
 
     def stop(self) -> None:
-        """Send nothing more, release whatever waits, and soon break off our own slow transfers."""
-        if self.stopping:
-            return
-        self.stopping = True
+        """Release whatever waits, and soon break off our own slow transfers. What the project awaits goes on."""
+        if not self.stopping:
+            self.stopping = True
+            self._wind_down()
+
+    def halt(self) -> None:
+        """Stop, and give up even what the project awaits."""
+        if not self.halted:
+            self.stopping = self.halted = True
+            self._wind_down()
+
+    def _wind_down(self) -> None:
         if self.is_open:
-            self.journal.impatient_since = time.monotonic()
+            self.journal.impatient_since = self.journal.impatient_since or time.monotonic()
             self.pacer.wake_all()
-            self._grace = asyncio.create_task(self.break_off(_GRACE))
+            self._endings.append(asyncio.create_task(self.break_off(_GRACE)))
 
     async def break_off(self, after: float = 0.0) -> None:
         await asyncio.sleep(after)
-        self.cut_transfers()
+        self.cut_transfers(self.drops)
         while self.on_break_off:
             await self.on_break_off.pop()()
+        while self.halted and self.on_halt:
+            await self.on_halt.pop()()
 
-    def cut_transfers(self) -> None:
-        for deadline in self.deadlines:
-            if not deadline.expired():
+    def cut_transfers(self, which: Callable[[Request], bool] = lambda request: True) -> None:
+        for deadline, request in self.deadlines.items():
+            if which(request) and not deadline.expired():
                 deadline.reschedule(0)
+
+    def close_spider(self, reason: str, *, error: bool = False) -> None:
+        self._endings.append(asyncio.create_task(self.crawler.engine.close_spider_async(reason=reason, error=error)))
 
     def note_problem(self, error: Exception) -> None:
         self.problem = self.problem or error
@@ -148,5 +194,5 @@ class Run:
         self.note_problem(error)
         if self.is_open:
             self.folder.free_reserve()
-        self.stop()
-        self._closing = asyncio.create_task(self.crawler.engine.close_spider_async(reason="error", error=True))
+        self.halt()
+        self.close_spider("error", error=True)

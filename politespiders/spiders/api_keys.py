@@ -1,12 +1,16 @@
 """A service's keys. They are added as a request is built, for the service's own origin alone, and never stored."""
 
 import os
+import re
 from urllib.parse import unquote_plus, urlencode
 
 from politespiders.policy.errors import InputError
 from politespiders.policy.secrets import declare, has_everyday_name, mask_declared, remember
 from politespiders.policy.urls import origin_of, resolve
 from politespiders.readers.pager import Pager, params_of
+
+# In an API's URL these names declare a key, as `key_param` does. `token` or `signature` may be what is searched for.
+_DECLARES = re.compile(r"(api|access|auth|client|subscription)[_.-]?(key|token|secret)$|password$", re.IGNORECASE)
 
 
 class ApiKeys:
@@ -30,7 +34,7 @@ class ApiKeys:
         declare(key)
         self.doubtful: dict[str, str] = {}  # parameters that may be no keys, but part of the query
         for name, value in in_url.items():
-            if name in (param, pager.key_param):
+            if name in (param, pager.key_param) or _DECLARES.search(name):
                 declare(value)
             elif has_everyday_name(name):
                 self.doubtful[name] = value

@@ -23,9 +23,10 @@ from politespiders.runtime.headers import take_login
 from politespiders.runtime.run import Run
 from politespiders.runtime.trail import Trail
 from politespiders.spiders.arguments import Arguments
+from politespiders.spiders.processed import ProcessedItems, changes_items
 from politespiders.store import reopen, sites
 from politespiders.store.budget import Budget
-from politespiders.store.queue import Outcome, Queue, Task
+from politespiders.store.queue import Outcome, Queue, Result, Task
 
 _ENCODER = ScrapyJSONEncoder(ensure_ascii=False)
 _LIKE_AN_EXPIRED_LINK = ("forbidden", "not_found", "client_error", "invalid_content")
@@ -84,6 +85,10 @@ class PoliteSpider(Spider):
     async def unanswered(self, task: Task, request: Request, failure: Failure) -> Verdict:
         return Verdict(self.failed(task, failure))
 
+    def restate(self, outcome: Outcome, items: Sequence[Any]) -> Sequence[Result]:
+        """The outcome's results, from what the user's pipelines have made of its items."""
+        raise NotImplementedError
+
     def record(self, outcomes: list[Outcome]) -> None:
         """Inside the transaction that stores these outcomes."""
 
@@ -101,12 +106,17 @@ class PoliteSpider(Spider):
 
     # The run.
 
+    def held_outcomes(self) -> list[Outcome]:
+        """After a halt an item may lack what a pipeline was fetching for it, so its URL stays queued."""
+        return self.processed.finished() if self.processed and not self.run.halted else []
+
     async def start(self) -> AsyncIterator[Any]:
         self.run = run = Run.of(self.crawler)
         frontier = self.crawler.engine.scheduler
         assert isinstance(frontier, Frontier)
         self.frontier = frontier
-        self.queue = Queue(run.collection.db, self.name, run.config.pace_by)
+        self.queue = Queue(run.collection.db, self.name, run.pacer.pace_by)
+        self.processed = ProcessedItems(self.crawler, self.restate) if changes_items(self.crawler) else None
         try:
             first = await self._await_first_worker()
             if first:
@@ -179,7 +189,7 @@ class PoliteSpider(Spider):
         assert fault.value
         if self.run.stopping and keys.FAILURE_REASON not in request.meta:
             return ()
-        reading = self.unanswered(request.meta[keys.TASK], request, named_failure(fault.value))
+        reading = self.unanswered(request.meta[keys.TASK], request, named_failure(fault.value, request.url))
         return await self._conclude(request.meta, reading, None)
 
     async def _conclude(
@@ -201,6 +211,9 @@ class PoliteSpider(Spider):
         if exchange and outcome.state == "failed" and outcome.reason and not exchange.failure:
             exchange.failure = Failure(outcome.reason, outcome.detail)
             self.run.count_failure(exchange.failure)
+        if items and self.processed is not None:
+            self.processed.expect(outcome)
+            return items
         self.frontier.finish(outcome)
         try:
             return [*items, *await self.after(outcome)]

@@ -14,7 +14,7 @@ from politespiders.runtime import keys
 from politespiders.runtime.downloads import file_types
 from politespiders.runtime.errors import Failed
 from politespiders.spiders.arguments import LIST_ARGUMENTS, batches
-from politespiders.spiders.bare import other_spelling
+from politespiders.spiders.bare import other_spelling, with_hint
 from politespiders.spiders.base import Verdict
 from politespiders.spiders.documents import DocumentSpider
 from politespiders.store import files, reopen
@@ -120,4 +120,4 @@ class FilesSpider(DocumentSpider):
                 return Verdict(Outcome(task, "queued", target=url))
         except Failed as error:
             failure = error.failure
-        return Verdict(self.failed(task, failure))
+        return Verdict(self.failed(task, with_hint(failure) if request.meta[keys.GUESS] else failure))

@@ -2,9 +2,11 @@
 
 import json
 import os
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from itemadapter import ItemAdapter
 from scrapy import Request
 from scrapy.http import Response
 from scrapy.settings import SETTINGS_PRIORITIES
@@ -169,15 +171,23 @@ class HarvestSpider(PoliteSpider):
         outcome.memo = self._memo(progress)
         return outcome
 
+    def restate(self, outcome: Outcome, items: Sequence[Any]) -> Sequence[Result]:
+        """An item need not show which record it came from, so the records' ids are kept apart."""
+        ids = [Result(result.key, "record ids", "") for result in outcome.results]
+        page = outcome.task.key.hex()
+        lines = (to_json(ItemAdapter(item).asdict()) for item in items)
+        return ids + [Result(key_of(page, str(number)), "records", line) for number, line in enumerate(lines)]
+
     def record(self, outcomes: list[Outcome]) -> None:
         for outcome in outcomes:
-            self.queue.offer(outcome.offers)
+            if outcome.state != "failed":
+                self.queue.offer(outcome.offers)
             if outcome.memo and outcome.state in ("fetched", "redirected"):
                 self._save(Progress(**outcome.memo["progress"]))
 
     def _remark(self) -> None:
         remarks = self.run.remarks
-        remarks.append(Progress(**self.run.collection.note(self._note)["progress"]).remark())
+        remarks.append(Progress(**self.run.collection.note(self._note)["progress"]).remark(self.processed is not None))
         pages = harvests.open_pages(self.queue)
         for page in pages:
             if page.harvest == self._harvest and page.state == "failed" and page.reason:

@@ -18,7 +18,7 @@ from politespiders.runtime.downloads import file_types
 from politespiders.runtime.errors import Failed
 from politespiders.runtime.headers import is_redirect, redirect_target
 from politespiders.spiders.arguments import LIST_ARGUMENTS, Arguments, batches
-from politespiders.spiders.bare import other_spelling
+from politespiders.spiders.bare import other_spelling, with_hint
 from politespiders.spiders.base import Verdict
 from politespiders.spiders.documents import DocumentSpider
 from politespiders.spiders.pages import PageReader
@@ -27,7 +27,7 @@ from politespiders.spiders.sitemaps import Sitemaps
 from politespiders.store import reopen
 from politespiders.store.budget import Budget
 from politespiders.store.links import LinkGraph
-from politespiders.store.queue import Offer, Outcome, Task
+from politespiders.store.queue import Offer, Outcome, Result, Task
 
 _KEPT = ("depth", "external", "sitemaps", "files", "parser")  # by later runs, as are the filters
 _SEEDS_A_COMMIT = 20_000  # fewer would rewrite the same pages of the index more often; more would slow Ctrl-C
@@ -46,6 +46,8 @@ class SiteSpider(DocumentSpider):
         self._named = {name: value for name, value in args.items() if name in _KEPT or self.takes(name)}
         if args.text("parser"):
             self._named["parser"] = absolute(args.text("parser"))
+        if limit := self.settings.getint("DEPTH_LIMIT"):  # Scrapy counts from 0, and we from 1
+            self._named["depth"] = str(min(args.number("depth") or limit + 1, limit + 1))
         self._parser_name = ""
         self._adopt(Arguments(self._named))
         self._per_host, self._top_n = args.number("max_urls_per_host", least=1), args.number("top_n", least=1)
@@ -181,10 +183,12 @@ class SiteSpider(DocumentSpider):
     async def unanswered(self, task: Task, request: Request, failure: Failure) -> Verdict:
         try:
             if request.meta.get(keys.GUESS) and (url := await other_spelling(self.run, request, failure)):
+                if url == task.url:
+                    return Verdict(Outcome(task, "queued"))
                 return Verdict(Outcome(task, "redirected", detail=str(failure), target=url, links=(), local=True))
         except Failed as error:
             failure = error.failure
-        verdict = Verdict(self.failed(task, failure))
+        verdict = Verdict(self.failed(task, with_hint(failure) if request.meta.get(keys.GUESS) else failure))
         return verdict if failure.kind == "deferred" else await self._with_sitemaps(verdict)
 
     async def _with_sitemaps(self, verdict: Verdict) -> Verdict:
@@ -192,6 +196,9 @@ class SiteSpider(DocumentSpider):
         if self._wants_sitemaps and task.depth == 1 and task.purpose == "page" and self.scope.depth != 1:
             outcome.offers = [*outcome.offers, *await self._sitemaps.of_seed(task.url, bool(task.local))]
         return verdict
+
+    def restate(self, outcome: Outcome, items: Sequence[Any]) -> Sequence[Result]:
+        return self._pages.restate(outcome, items)
 
     def record(self, outcomes: list[Outcome]) -> None:
         super().record(outcomes)

@@ -61,6 +61,11 @@ class Collection:
         """The folder shall have these copies: pages, records, files."""
         self.set_note("kinds", sorted({*self.note("kinds", ()), *kinds}))
 
+    def last_settings(self) -> dict[str, str]:
+        """Those that the latest run recorded."""
+        details = self.db.value("SELECT details FROM runs ORDER BY id DESC LIMIT 1")
+        return dict(json.loads(details or "{}").get("settings", {}))
+
     def start_run(self, spider: str, details: dict[str, Any]) -> int:
         now = self.db.NOW
         if not self.db.shared:  # we hold the folder's lock, so no other run is alive

@@ -1,13 +1,16 @@
 """The folder's readable copies of the database: requests.csv, pages.jsonl, records.jsonl and files.csv.
 
 A side file says how far each copy has got. A copy that does not match it, after a kill or an edit, is written afresh.
+So is one whose last row the database lacks, as after a restore from a backup.
 """
 
 import csv
 import io
 import json
+import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO
 
@@ -18,9 +21,10 @@ from politespiders.policy.failures import KINDS
 from politespiders.policy.secrets import mask_url
 from politespiders.policy.text import cell, iso_time
 from politespiders.store import files
-from politespiders.store.collection import DATABASE_NAME, Collection
+from politespiders.store.collection import DATABASE_NAME, Collection, key_of
 from politespiders.store.database import Row
 
+logger = logging.getLogger(__name__)
 LOG_NAME = "requests.csv"
 LOG_COLUMNS = (
     "time,run,method,url,purpose,attempt,source,status,failure_kind,failure_reason,detail,bytes,content_type,seconds,"
@@ -30,6 +34,8 @@ _NAMES = (LOG_NAME, "pages.jsonl", "records.jsonl", "files.csv")
 _MARKS = ".copies.json"
 _MOST_UNMARKED = 1 << 24
 Parts = Iterator[tuple[int, bytes]]  # each with the last id in it
+_LOG_ROW = "SELECT run, seq, time FROM requests WHERE id = ?"
+_RESULT_ROW = "SELECT data FROM results WHERE id = ?"
 
 
 def check_free(folder: Path) -> None:
@@ -53,7 +59,15 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 class Copies:
-    def __init__(self, collection: Collection, folder: Path, log_file: Path | None = None) -> None:
+    def __init__(
+        self,
+        collection: Collection,
+        folder: Path,
+        log_file: Path | None = None,
+        guard: Callable[[Path], AbstractContextManager[object]] = nullcontext,
+    ) -> None:
+        """Each file is written within `guard`, which may pass over its errors."""
+        self.guard = guard
         self.collection = collection
         self.db = collection.db
         self.folder = folder
@@ -71,14 +85,16 @@ class Copies:
             marks["identity"] = identity
             revision = self.collection.note("revision", 0)
             stale = afresh or (final and marks.get("revision", 0) != revision)
-            self._copy(marks, self.log_file, self._log, (LOG_COLUMNS + "\r\n").encode(), afresh)
+            with self.guard(self.log_file):
+                self._copy(marks, self.log_file, self._log, _LOG_ROW, (LOG_COLUMNS + "\r\n").encode(), afresh)
             for kind in self.collection.note("kinds", ()):
                 if kind != "files":
-                    self._copy(marks, self.folder / f"{kind}.jsonl", self._results(kind), b"", stale)
+                    with self.guard(path := self.folder / f"{kind}.jsonl"):
+                        self._copy(marks, path, self._results(kind), _RESULT_ROW, b"", stale)
             if stale:
                 marks["revision"] = revision
             if marks != before:
-                with replacing(self.folder / _MARKS) as file:
+                with self.guard(self.folder / _MARKS), replacing(self.folder / _MARKS) as file:
                     file.write(json.dumps(marks).encode())
 
     def _marks(self) -> dict[str, object]:
@@ -88,14 +104,26 @@ class Copies:
             return {}
 
     def _copy(
-        self, marks: dict[str, object], path: Path, parts: Callable[[int], Parts], head: bytes, afresh: bool
+        self, marks: dict[str, object], path: Path, parts: Callable[[int], Parts], row: str, head: bytes, afresh: bool
     ) -> None:
+        """`row` selects what tells one row from another that has its id."""
         ours = path.parent.resolve() == self.folder.resolve()
         name = path.name if ours else str(path.resolve())
         mark, stamp = marks.get(name), _stamp(path)
-        last, size, changed = mark if isinstance(mark, list) and len(mark) == 3 else (0, 0, -1)
+        last, size, changed, *digest = mark if isinstance(mark, list) and len(mark) >= 3 else (0, 0, -1)
+        found = self._digest(row, last)
+        diverged = bool(last) and (not found or digest not in ([], [found]))
         # A log elsewhere may hold other collections' rows, so it is only ever added to.
-        start_over = (afresh or stamp != (size, changed)) if ours else not stamp[0]
+        if not ours:
+            start_over = not stamp[0]
+            if diverged:
+                last = min(last, self.db.value("SELECT max(id) FROM requests") or 0)
+        else:
+            start_over = afresh or diverged or not digest or stamp != (size, changed)
+            if diverged and stamp[0]:
+                self._set_aside(path)
+            if start_over:
+                marks.pop(name, None)  # so that the next pass starts over too, should this one fail
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) if start_over else path.open("a+b") as file:
             if start_over:
@@ -109,7 +137,20 @@ class Copies:
             for last, data in parts(last):  # noqa: B007, B020
                 there, unmarked = unmarked[: len(data)], unmarked[len(data) :]
                 file.write(data.removeprefix(there))
-        marks[name] = [last, *_stamp(path)]
+        marks[name] = [last, *_stamp(path), self._digest(row, last)]
+
+    def _digest(self, row: str, number: int) -> str:
+        found = self.db.run(row, number)
+        return key_of(*map(str, found[0])).hex() if found else ""
+
+    def _set_aside(self, path: Path) -> None:
+        """It may be the only record of what happened after the backup was made."""
+        kept = self.folder / "replaced" / f"{path.stem}-{datetime.now(UTC):%Y-%m-%dT%H-%M-%S-%f}{path.suffix}"
+        kept.parent.mkdir(exist_ok=True)
+        path.rename(kept)
+        logger.warning(
+            "%s holds rows that the database lacks. It is written afresh; the old one is %s", path.name, kept
+        )
 
     def _log(self, after: int) -> Parts:
         for rows in self.db.pages(
@@ -142,6 +183,7 @@ class Copies:
         # Without the byte-order mark, spreadsheets misread the user's own columns.
         with (
             self.lock,
+            self.guard(self.folder / "files.csv"),
             replacing(self.folder / "files.csv") as file,
             io.TextIOWrapper(file, "utf-8-sig", "replace", newline="") as text,
         ):
@@ -172,6 +214,8 @@ def _log_line(row: Row) -> Row:
 
 def _moved(data: str, depth: int, referrer: str | None) -> str:
     """A page to which a shorter path was found after it had been fetched."""
-    return json.dumps(
-        json.loads(data) | {"depth": depth, "referrer": referrer and mask_url(referrer)}, ensure_ascii=False
-    )
+    try:
+        fields = json.loads(data)
+    except ValueError:  # version 0.1.0 could mask a number
+        return data
+    return json.dumps(fields | {"depth": depth, "referrer": referrer and mask_url(referrer)}, ensure_ascii=False)

@@ -1,6 +1,7 @@
 """The little that differs between SQLite and PostgreSQL. All other SQL in the store serves both."""
 
 import asyncio
+import shutil
 import sqlite3
 import time
 from abc import ABC, abstractmethod
@@ -8,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -198,3 +200,30 @@ class Sqlite(Database):
 
     def _abandon(self) -> None:
         self._connection.rollback()
+
+
+class ReadOnlySqlite(Sqlite):
+    """For a file, or a folder, that cannot be written to."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._scratch: TemporaryDirectory[str] | None = None
+        log = path.with_name(f"{path.name}-wal")
+        if not log.exists():  # then the file is whole, and needs no locks
+            address = f"{path.absolute().as_uri()}?immutable=1"
+        elif path.with_name(f"{path.name}-shm").exists():
+            address = f"{path.absolute().as_uri()}?mode=ro"
+        else:  # SQLite cannot read the log without making that file beside it
+            self._scratch = TemporaryDirectory(prefix="politespiders-")
+            for part in (path, log):
+                shutil.copyfile(part, Path(self._scratch.name, part.name))
+            address = Path(self._scratch.name, path.name).as_uri()
+        try:
+            self._connection = sqlite3.connect(address, uri=True, timeout=10, isolation_level=None)
+        except sqlite3.Error as error:
+            raise StoreError(f"{path}: {error}") from error
+
+    def close(self) -> None:
+        super().close()
+        if self._scratch:
+            self._scratch.cleanup()

@@ -205,5 +205,7 @@ def _shown(row: Row) -> dict[str, Any]:
     elif state != "failed":
         state = "queued"
     facts = (final_url, state, path, kind, size, sha256, KINDS.get(reason), reason if reason in KINDS else None)
-    shown = dict(zip(COLUMNS, (name, mask_url(url), *facts, attempts, fetched_at and iso_time(fetched_at)), strict=True))
+    shown = dict(
+        zip(COLUMNS, (name, mask_url(url), *facts, attempts, fetched_at and iso_time(fetched_at)), strict=True)
+    )
     return shown | {_own_name(name): mask_urls_in(value) for name, value in json.loads(columns).items()}

@@ -1,5 +1,6 @@
 """Opens the collection that a command means, and never creates one."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -7,7 +8,8 @@ from pathlib import Path
 from politespiders.policy.errors import InputError
 from politespiders.policy.filenames import safe_stem
 from politespiders.store import history, requests
-from politespiders.store.collection import SCHEMA_PREFIX, Collection, connect
+from politespiders.store.collection import DATABASE_NAME, SCHEMA_PREFIX, Collection, connect
+from politespiders.store.database import ReadOnlySqlite
 from politespiders.store.folder import Folder, newest
 
 
@@ -24,9 +26,16 @@ def existing(template: str, database: str, name: str, *, writes: bool = True) ->
             f"There is no collection in {Path(template or 'crawls').absolute()}."
             " Name a crawl's folder with -s POLITE_DIR=..., or its database with -s POLITE_DATABASE=..."
         )
-    collection = Collection.open(folder, database, name)
+    if database or is_writable(folder):
+        collection = Collection.open(folder, database, name)
+    else:
+        collection = Collection(ReadOnlySqlite(folder / DATABASE_NAME))
     with closing(collection.db):
         yield collection, folder
+
+
+def is_writable(folder: Path) -> bool:
+    return all(os.access(path, os.W_OK) for path in (folder, folder / DATABASE_NAME) if path.exists())
 
 
 def output_folder(template: str, name: str) -> Path:

@@ -1,4 +1,4 @@
-"""What a new run takes up again from earlier ones. All functions run inside a transaction."""
+"""What is taken up again, mostly from earlier runs. All functions run inside a transaction."""
 
 from collections.abc import Sequence
 
@@ -16,6 +16,12 @@ def deferred(queue: Queue) -> None:
 def failures(queue: Queue, reasons: Sequence[str]) -> int:
     sql = f"{_QUEUE} WHERE spider = ? AND state = 'failed' AND site <> '' AND reason IN ({{list}}) RETURNING 1"
     return len(queue.db.among(sql, reasons, queue.spider))
+
+
+def without_robots(queue: Queue, site: str) -> None:
+    """The site's URLs that failed because its robots.txt could not be read."""
+    sql = "SELECT key FROM urls WHERE spider = ? AND state = 'failed' AND reason = 'robots_unreachable' AND site = ?"
+    queue.requeue([key for (key,) in queue.db.run(sql, queue.spider, site)])
 
 
 def older_than(collection: Collection, queue: Queue, seconds: float) -> None:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from politespiders.policy.failures import CERTIFICATE
 from politespiders.store.collection import Collection
 
 
@@ -14,6 +15,14 @@ class Hold(NamedTuple):
     until: float | None  # when the first of them may be asked again
 
 
+class CertificateFaults(NamedTuple):
+    """The URLs that failed for one reason because a certificate could not be verified."""
+
+    urls: int
+    site: str  # of one of them
+    detail: str
+
+
 class Totals(NamedTuple):
     fetched: int
     queued: int
@@ -21,6 +30,11 @@ class Totals(NamedTuple):
     skipped: dict[str, int]  # URLs by rule
     deferred: dict[str, int]  # those of the queued that have a reason of their own
     holds: list[Hold]
+    certificates: dict[str, CertificateFaults]  # by reason
+
+    @property
+    def certificate_faults(self) -> int:
+        return sum(faults.urls for faults in self.certificates.values())
 
 
 def totals(collection: Collection) -> Totals:
@@ -39,4 +53,14 @@ def totals(collection: Collection) -> Totals:
         skipped=by_state.get("skipped", {}),
         deferred=deferred,
         holds=list(map(Hold._make, holds)),
+        certificates=_certificates(collection) if by_state.get("failed") else {},
     )
+
+
+def _certificates(collection: Collection) -> dict[str, CertificateFaults]:
+    rows = collection.db.run(
+        "SELECT reason, count(*), min(site || ' ' || detail) FROM urls WHERE state = 'failed'"
+        " AND reason IN ('tls', 'robots_unreachable') AND detail LIKE ? GROUP BY reason",
+        f"%{CERTIFICATE}%",
+    )
+    return {reason: CertificateFaults(urls, *example.split(" ", 1)) for reason, urls, example in rows}

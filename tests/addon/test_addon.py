@@ -92,7 +92,7 @@ def test_each_request_is_checked(theirs, new_site):
         {"url": site.url("/anonymous"), "headers": {"User-Agent": "Mozilla/5.0"}},
         {"url": site.url("/other"), "headers": {"User-Agent": "OtherBot/1 (me@example.org)"}},
         {"url": site.url("/private/with-leave"), "meta": {"dont_obey_robotstxt": True}},
-        {"url": f"file://{theirs.home}/scrapy.cfg"},
+        {"url": f"ftp://{site.host}/file"},
     ]
     theirs.crawl("each", requests=json.dumps(requests))
     assert site.paths == ["/private/with-leave"]

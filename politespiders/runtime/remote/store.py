@@ -61,7 +61,6 @@ class RemoteStore:
         self._listing = asyncio.Lock()
         self._turns = asyncio.Semaphore(_AT_ONCE)
         self._broken_off: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        run.on_break_off.append(self._break_off)
 
     async def put(self, source: Path, stem: str, extension: str, sha256: str) -> str:
         name = await self._call(partial(_put, source, stem, extension, sha256))
@@ -118,7 +117,7 @@ class RemoteStore:
             raise Stopped
         return answer.result()
 
-    async def _break_off(self) -> None:
+    async def close(self) -> None:
         self._broken_off.set_result(None)
 
 
