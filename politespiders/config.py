@@ -34,6 +34,7 @@ DEFAULTS: dict[str, object] = {
     "POLITE_USER_AGENT": None,
 }
 _TEST_MODE_REQUESTS = 10
+_TLS_VERSIONS = ("TLSv1.0", "TLSv1.1", "TLSv1.2", "TLSv1.3")
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,9 @@ class Config:
         # Scrapy reads these itself, and would answer a mistake with a traceback.
         read.number("DOWNLOAD_TIMEOUT"), read.number("CLOSESPIDER_TIMEOUT"), read.count("DOWNLOAD_MAXSIZE")
         read.flag("AUTOTHROTTLE_ENABLED"), read.count("DOWNLOAD_WARNSIZE"), read.count("DEPTH_LIMIT")
+        for name in ("DOWNLOAD_TLS_MIN_VERSION", "DOWNLOAD_TLS_MAX_VERSION"):
+            if settings[name] not in (None, *_TLS_VERSIONS):
+                raise SettingError(name, settings[name], " or ".join(_TLS_VERSIONS))
         return cls(
             user_agent=read.text("USER_AGENT"),
             robots_agent=read.text("ROBOTSTXT_USER_AGENT"),

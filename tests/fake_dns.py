@@ -1,6 +1,7 @@
 """Run as a script, this is `politespiders` with a resolver that sends no packet.
 
 FAKE_DNS maps names to loopback addresses. Those in FAKE_PUBLIC count as public, so that a test has public sites.
+FAKE_OUTAGE is the error that the first so many look-ups get.
 """
 
 import json
@@ -11,17 +12,22 @@ import threading
 from pathlib import Path
 
 
-def use(job, names, public=()):
+def use(job, names, public=(), outage=(socket.EAI_AGAIN, 0)):
     job.program = [sys.executable, str(Path(__file__))]
     job.environment |= {"FAKE_DNS": json.dumps(names), "FAKE_PUBLIC": json.dumps(list(public))}
+    job.environment["FAKE_OUTAGE"] = json.dumps(outage)
 
 
 def main():
     from politespiders.policy import urls
 
     names, public = json.loads(os.environ["FAKE_DNS"]), json.loads(os.environ["FAKE_PUBLIC"])
+    error, failures = json.loads(os.environ["FAKE_OUTAGE"])
+    outage = iter(range(failures))
 
     def getaddrinfo(host, port, *kinds, **options):
+        if next(outage, None) is not None:
+            raise socket.gaierror(error, "The resolver is away")
         if host not in names:
             if threading.current_thread() is threading.main_thread():
                 os._exit(99)  # something is going past the downloader

@@ -21,6 +21,8 @@ from politespiders import internals
         (engine.ExecutionEngine, "_add_unscheduled_request(request)"),
         (middleware.DownloaderMiddlewareManager, "self._unscheduled_requests"),
         (Downloader.needs_backout, "self.total_concurrency <= len(self.active)"),
+        (engine.ExecutionEngine, 'self._stop_mode == "fast"'),
+        (Downloader.fetch, "self.middleware.download_async(self._enqueue_request, request)"),
         (cookies._is_public_domain, "_split_domain(domain)"),
         (aiohttp.ClientSession._request, "self._retry_connection"),
     ],

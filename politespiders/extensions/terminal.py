@@ -4,6 +4,7 @@ import os
 import select
 import signal
 import stat
+import sys
 import threading
 from types import FrameType
 from typing import Self
@@ -14,8 +15,6 @@ from scrapy.crawler import Crawler
 from politespiders.runtime.logs import silence
 from politespiders.runtime.run import Run
 from politespiders.runtime.ticker import Ticker
-
-_STDOUT, _STDERR = 1, 2
 
 
 class Terminal:
@@ -65,6 +64,7 @@ def _without_reader() -> list[int]:
     if not hasattr(select, "poll"):  # on Windows we hear of it when a line cannot be written
         return []
     poll = select.poll()
-    poll.register(_STDOUT, 0)
-    poll.register(_STDERR, 0)
+    for stream in (sys.__stdout__, sys.__stderr__):
+        if stream and not stream.closed:  # else its number may be some other file's by now
+            poll.register(stream, 0)
     return [descriptor for descriptor, events in poll.poll(0) if events & (select.POLLERR | select.POLLHUP)]

@@ -4,7 +4,7 @@ import logging
 from contextlib import suppress
 
 from scrapy import Request, signals
-from scrapy.exceptions import CloseSpider, IgnoreRequest
+from scrapy.exceptions import CloseSpider, IgnoreRequest, NotSupported
 from scrapy.http import Response
 
 from politespiders import internals
@@ -47,6 +47,9 @@ class AddonRobotsTxtMiddleware(RobotsTxtMiddleware):
         except Failed as error:
             if error.failure.reason == "robots_disallowed":
                 self._forbidden(request)
+            if error.failure.reason == "invalid_url" and not request.url.startswith("http"):
+                message = f"Unsupported URL scheme '{request.url.partition(':')[0]}': {error.failure.detail}"
+                raise with_failure(NotSupported(message), error.failure) from None
             reading = self.run.robots.known(request)
             if error.failure.reason == "robots_unreachable" and reading and reading.error_type:
                 # An errback that tells dead sites apart must see what the request itself would have met.

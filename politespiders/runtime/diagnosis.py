@@ -130,7 +130,7 @@ def is_closing(crawler: Crawler) -> bool:
 
 
 async def download(crawler: Crawler, request: Request, *, direct: bool = False) -> Response:
-    """A request of ours outside the scheduler, with its retries. Raises only Failed and Stopped.
+    """A request of ours outside the scheduler, with its retries. Raises only Failed, Stopped and CloseSpider.
 
     A `direct` one passes none of the project's own middlewares.
     """
@@ -138,7 +138,7 @@ async def download(crawler: Crawler, request: Request, *, direct: bool = False) 
         return await (
             internals.download_directly(crawler, request) if direct else crawler.engine.download_async(request)
         )
-    except (Failed, Stopped):
+    except (Failed, Stopped, exceptions.CloseSpider):
         raise
     except Exception as error:
         turned_away = isinstance(error, RuntimeError | exceptions.DownloadCancelledError) and not failure_in(error)

@@ -27,7 +27,7 @@ from politespiders.readers.encodings import BrokenEncoding
 from politespiders.runtime import keys
 from politespiders.runtime.certificates import ssl_context
 from politespiders.runtime.connections import Attempt, GuardedRequest, SystemResolver, attempt, guarded_socket
-from politespiders.runtime.errors import Failed, Stopped
+from politespiders.runtime.errors import Failed, Stopped, with_failure
 from politespiders.runtime.receiver import PeerResponse, Receiver
 from politespiders.runtime.run import Run
 from politespiders.runtime.sizes import Sizes
@@ -143,7 +143,8 @@ class HttpHandler(BaseDownloadHandler):
                 raise Stopped from None
             if keys.PURPOSE in request.meta and self._run.pacer.leases.lapsed_since(connecting.exchange.started):
                 raise exceptions.DownloadFailedError("broken off: this crawl's lease on the site had lapsed") from None
-            raise exceptions.DownloadTimeoutError(f"no complete answer within {timeout:g} s") from error
+            late = exceptions.DownloadTimeoutError(f"Getting {request.url} took longer than {timeout} seconds.")
+            raise with_failure(late, Failure("timeout", f"no complete answer within {timeout:g} s")) from error
         except aiohttp.ClientConnectorDNSError as error:
             raise exceptions.CannotResolveHostError(f"{error.host}: {error.strerror}") from error
         except aiohttp.ClientConnectorError as error:

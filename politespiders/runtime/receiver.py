@@ -167,9 +167,15 @@ class Receiver:
             file = intake.open(self._request.url, answer.status, answer.headers) if intake else self._open_body_file()
             with file:
                 await self._copy(start, pieces, file)
+        except DownloadCancelledError:  # too large
+            if intake:
+                intake.discard()
+            else:
+                self._open_body_file().close()
+            raise
         except BaseException as error:
             if intake:
-                intake.discard() if isinstance(error, DownloadCancelledError) else intake.discard_unless_resumable()
+                intake.discard_unless_resumable()
             if isinstance(error, OSError) and not isinstance(
                 error, aiohttp.ClientError | TimeoutError | ConnectionError
             ):

@@ -60,6 +60,7 @@ class Robots:
         self._readings: dict[tuple[str, str], Reading] = {}  # by origin and product token
         self._under_way: dict[str, tuple[RobotsDownload, ReadTask]] = {}
         self._postponed: dict[str, tuple[Failure, float]] = {}  # why, and until when
+        self._direct: set[str] = set()  # origins whose robots.txt a middleware of the project's could not deal with
         self._waived: set[str] = set()
         self.looking_up = 0  # reads that have not reached the downloader yet
         self.on_looked_up: list[Callable[[], None]] = []
@@ -86,6 +87,10 @@ class Robots:
         failure, until = self._postponed.get(origin_of(request.url), (None, 0.0))
         wait = until - time.monotonic()
         return Turn(wait, failure.reason, hold=failure) if failure and wait > 0 else None
+
+    def waits_for_page(self, request: Request) -> bool:
+        """Whether its robots.txt must follow this request, from where that has passed the project's middlewares."""
+        return origin_of(request.url) in self._direct
 
     def barred(self, request: Request) -> Failure | None:
         """What rules a request out before any robots.txt is read."""
@@ -116,17 +121,22 @@ class Robots:
         """Returns only if robots.txt allows the request at this moment."""
         failure = self.barred(request)
         if not failure and request.meta.get(keys.PURPOSE) != "robots":
-            failure = self.refusal(request, self.known(request) or await self.read(request))
+            failure = self.refusal(request, self.known(request) or await self.read(request, routed=True))
         if failure:
             raise Failed(failure)
 
-    async def read(self, request: Request) -> Reading:
-        """Raises Failed if the site's turn is too far off, and Stopped if the crawl ends first."""
+    async def read(self, request: Request, *, routed: bool = False) -> Reading:
+        """Raises Failed if the site's turn is too far off, and Stopped if the crawl ends first.
+
+        A `routed` request has passed the project's middlewares, and so has its proxy.
+        """
         while not (reading := self.known(request)):
             if (turn := self.postponed(request)) and turn.hold:
                 raise Failed(turn.hold, turn.wait)
             if self._drops(request):
                 raise Stopped
+            if routed and self.waits_for_page(request) and origin_of(request.url) not in self._under_way:
+                self._start(request, direct=True)
             error = await self._await_reading(request)
             # A read that was stopped may have been for a request that mattered less than this one.
             if isinstance(error, Stopped) and not is_closing(self._crawler):
@@ -171,8 +181,12 @@ class Robots:
                 await robots_events.announce(self._crawler, page, origin, copy)
                 return None
             answer = await download.get(reread=copy is not None)
-            if not download.overtaken:
-                await self._take(page, answer)
+            if download.overtaken:
+                return None
+            if answer.spoilt_by_middleware and origin not in self._direct:
+                self._direct.add(origin)
+                return None
+            await self._take(page, answer)
         except Failed as error:
             self._postponed[origin] = error.failure, time.monotonic() + error.wait
             return error
@@ -193,7 +207,7 @@ class Robots:
 
     async def _take(self, page: Request, answer: RobotsAnswer) -> None:
         origins, response, problem, _ = answer
-        robots_events.count(self._crawler, answer)
+        robots_events.report(self._crawler, answer)
         status = response.status if response else None
         body = response.body[: MAX_ROBOTS_BYTES + 1] if response and response.status < 300 and not problem else b""
         fetched_at = self._pacer.wall()

@@ -35,6 +35,11 @@ class RobotsAnswer(NamedTuple):
     problem: Failure | None  # why it could not be read
     error_type: type[Exception] | None  # Scrapy's, if that was the network's fault
 
+    @property
+    def spoilt_by_middleware(self) -> bool:
+        """Whether one dropped the request, or raised an error over it."""
+        return bool(self.problem and not self.response and self.problem.reason in ("component_error", "client_error"))
+
 
 class RobotsDownload:
     def __init__(self, crawler: Crawler, addresses: Addresses, page: Request, *, awaited: bool, direct: bool) -> None:

@@ -1,4 +1,6 @@
-"""The stats and the signal of Scrapy's robots.txt middleware, on which spiders and monitors rely."""
+"""The stats, log line and signal of Scrapy's robots.txt middleware, on which spiders and monitors rely."""
+
+import logging
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -10,8 +12,10 @@ from politespiders.policy.urls import origin_of
 from politespiders.runtime.robots_download import RobotsAnswer
 from politespiders.store.sites import RobotsCopy
 
+logger = logging.getLogger(__name__)
 
-def count(crawler: Crawler, answer: RobotsAnswer) -> None:
+
+def report(crawler: Crawler, answer: RobotsAnswer) -> None:
     stats = crawler.stats
     stats.inc_value("robotstxt/request_count")
     if answer.response:
@@ -19,6 +23,9 @@ def count(crawler: Crawler, answer: RobotsAnswer) -> None:
         stats.inc_value(f"robotstxt/response_status_count/{answer.response.status}")
     elif answer.error_type:
         stats.inc_value(f"robotstxt/exception_count/{answer.error_type}")
+        level = crawler.settings["RETRY_GIVE_UP_LOG_LEVEL"]
+        number = logging.getLevelNamesMapping().get(level, level)
+        logger.log(number, "Error downloading <GET %s/robots.txt>: %s", answer.origins[0], answer.problem)
 
 
 async def announce(crawler: Crawler, page: Request, origin: str, copy: RobotsCopy) -> None:

@@ -12,6 +12,7 @@ from scrapy import Request
 
 from politespiders import internals
 from politespiders.policy.failures import Failure
+from politespiders.policy.pace import Turn
 from politespiders.runtime.errors import Failed, Stopped
 from politespiders.runtime.leases import Site
 from politespiders.runtime.run import Run
@@ -131,6 +132,8 @@ class Rota:
             turn = run.pacer.turn(clocks, promised=site.promised + site.waiting)
         elif postponed := robots.postponed(request):
             turn = postponed
+        elif robots.waits_for_page(request):
+            turn = Turn(inf if site.promised else 0.0, "robots")
         else:
             self._take_up(lane, request)
             self._burst += 1

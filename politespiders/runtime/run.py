@@ -13,6 +13,7 @@ from weakref import WeakKeyDictionary
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import CloseSpider
 from scrapy.utils.misc import load_object
 
 from politespiders.config import Config
@@ -188,7 +189,10 @@ class Run:
             logger.error("politespiders has hit a bug", exc_info=error)
 
     def fail(self, error: Exception) -> None:
-        """End the run with one message and a non-zero exit status."""
+        """End the run with one message and a non-zero exit status, unless a component has merely asked to end it."""
+        if isinstance(error, CloseSpider):
+            self.close_spider(error.reason, error=error.error)
+            return
         if self.problem:
             return
         self.note_problem(error)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from scrapy import Request, Spider
+from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from scrapy.utils.serialize import ScrapyJSONEncoder
@@ -199,7 +200,7 @@ class PoliteSpider(Spider):
             outcome, items = await reading
         except Stopped:
             return ()
-        except InputError as error:
+        except (InputError, CloseSpider) as error:
             self.run.fail(error)
             return ()
         except Exception as error:

@@ -1,37 +1,18 @@
 import json
 import select
-import shutil
 import signal
 import socket
 import socketserver
 import ssl
-import sys
 import threading
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 import trustme
 
+from tests.addon.conftest import items
 from tests.job import until
 from tests.web import Answer, document, moved, page
-
-
-@pytest.fixture
-def theirs(job):
-    """Another project, with the one line added."""
-    shutil.copy(Path(__file__).with_name("spiders.py"), job.home / "their_spiders.py")
-    (job.home / "their_settings.py").write_text(
-        'SPIDER_MODULES = ["their_spiders"]\nLOG_LEVEL = "WARNING"\nFEEDS = {"items.jsonl": {"format": "jsonl"}}\n'
-        'FEED_MODE = "append"\nADDONS = {"politespiders.Addon": 0}\n'
-    )
-    (job.home / "scrapy.cfg").write_text("[settings]\ndefault = their_settings\n")
-    job.program = [sys.executable, "-m", "scrapy"]
-    return job
-
-
-def items(job):
-    return job.lines("../items.jsonl")
 
 
 @pytest.mark.parametrize("scheduler", [None, "their_spiders.OwnScheduler"])
@@ -94,7 +75,7 @@ def test_each_request_is_checked(theirs, new_site):
         {"url": site.url("/private/with-leave"), "meta": {"dont_obey_robotstxt": True}},
         {"url": f"ftp://{site.host}/file"},
     ]
-    theirs.crawl("each", requests=json.dumps(requests))
+    theirs.run("crawl", "each", requests=json.dumps(requests))
     assert site.paths == ["/private/with-leave"]
     reasons = [theirs.reason(request["url"]) for request in requests]
     assert reasons == ["no_identity", "robots_disallowed", "", "invalid_url"]
@@ -120,7 +101,8 @@ def test_robots_txt_goes_through_the_proxy(theirs, site):
     assert "hunter2" not in said + (theirs.folder / "report.html").read_text()
 
 
-def test_https_goes_through_a_tunnel_that_keeps_the_proxys_password(theirs, new_site):
+@pytest.mark.parametrize("name", [None, "proxy-authorization", "PROXY-AUTHORIZATION"])
+def test_https_goes_through_a_tunnel_that_keeps_the_proxys_password(theirs, new_site, name):
     authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("far.example").configure_cert(context)
     authority.cert_pem.write_to_path(theirs.home / "authority.pem")
@@ -137,9 +119,15 @@ def test_https_goes_through_a_tunnel_that_keeps_the_proxys_password(theirs, new_
 
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tunnel) as proxy:
         threading.Thread(target=proxy.serve_forever, daemon=True).start()
-        theirs.environment["https_proxy"] = f"http://me:hunter2@127.0.0.1:{proxy.server_address[1]}"
+        address = f"127.0.0.1:{proxy.server_address[1]}"
         theirs.environment["SSL_CERT_FILE"] = str(theirs.home / "authority.pem")
-        theirs.crawl("links", first="https://far.example/")
+        if name:
+            request = {"url": "https://far.example/", "headers": {name: "Basic bWU6aHVudGVyMg=="}}
+            requests = json.dumps([request | {"meta": {"proxy": f"http://{address}"}}])
+            theirs.crawl("each", requests=requests, HTTPPROXY_ENABLED=False)
+        else:
+            theirs.environment["https_proxy"] = f"http://me:hunter2@{address}"
+            theirs.crawl("links", first="https://far.example/")
         proxy.shutdown()
     assert [visit.path for visit in site.visits] == ["/robots.txt", "/"]
     assert b"bWU6aHVudGVyMg==" in greetings[0]

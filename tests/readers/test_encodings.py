@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from politespiders.readers.encodings import BrokenEncoding, Decoder, zstd
+from politespiders.readers.encodings import BrokenEncoding, Decoder, split_encodings, zstd
 
 PACKERS = [
     ("gzip", gzip.compress),
@@ -40,3 +40,27 @@ def test_a_bomb_comes_in_small_pieces(encoding, pack):
     pieces = decode(encoding, pack(bytes(20_000_000)), 1 << 20)
     assert sum(map(len, pieces)) == 20_000_000
     assert max(map(len, pieces)) <= 1 << 20
+
+
+@pytest.mark.parametrize(
+    ("header", "known", "others"),
+    [
+        ("identity, GZip", ["gzip"], []),
+        ("deflate,br,", ["br", "deflate"], []),
+        ("gzip, utf-8, zstd", ["zstd"], ["gzip", "utf-8"]),
+        ("none", [], ["none"]),
+    ],
+)
+def test_a_list_of_encodings(header, known, others):
+    assert split_encodings(header) == (known, others)
+
+
+def test_padding_between_two_encodings_is_not_unpacked_without_end():
+    padded = gzip.compress(gzip.compress(b"text") + bytes(30_000_000))
+    with pytest.raises(BrokenEncoding, match="next to nothing"):
+        list(Decoder("gzip", "gzip").feed(padded))
+
+
+def test_too_many_encodings_are_refused():
+    with pytest.raises(BrokenEncoding, match="more than 4"):
+        Decoder(*["gzip"] * 5000).feed(b"")

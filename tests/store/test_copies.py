@@ -106,3 +106,38 @@ def test_other_peoples_files_are_not_overwritten(collection, folder):
     collection.set_note("identity", "theirs")
     with pytest.raises(InputError, match="another collection"):
         Copies(collection, folder).catch_up()
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_copies_notice_rows_that_the_database_has_lost(collection, db, folder, tmp_path, elsewhere):
+    log = tmp_path / "all.csv" if elsewhere else folder / "requests.csv"
+    copies = Copies(collection, folder, log)
+    add(db, 1, 2, 3)
+    copies.catch_up()
+    for table in ("results", "requests"):
+        db.run(f"DELETE FROM {table} WHERE id > 1")
+    copies.catch_up()
+    add(db, 4)
+    copies.catch_up()
+    assert pages(folder) == [1, 4]
+    numbers = [1, 2, 3, 4] if elsewhere else [1, 4]
+    assert [line.split(",")[3] for line in log.read_text().splitlines()[1:]] == list(map(url, numbers))
+
+
+def test_copies_notice_another_row_under_the_same_id(collection, db, folder):
+    copies = Copies(collection, folder)
+    add(db, 1, 2)
+    copies.catch_up()
+    db.run("""UPDATE results SET data = '{"n": 7}' WHERE id = 2""")
+    copies.catch_up()
+    assert pages(folder) == [1, 7]
+
+
+def test_copies_of_the_first_release_are_written_afresh(collection, db, folder):
+    add(db, 1, 2)
+    path = folder / "pages.jsonl"
+    path.write_text('{"n": "stale"}\n')
+    mark = [2, path.stat().st_size, path.stat().st_mtime_ns]
+    (folder / ".copies.json").write_text(json.dumps({"identity": "ours", "pages.jsonl": mark}))
+    Copies(collection, folder).catch_up()
+    assert pages(folder) == [1, 2]
