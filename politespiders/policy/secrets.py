@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from urllib.parse import quote, quote_plus, unquote_plus
 
 MASK = "***"
@@ -64,6 +65,11 @@ def _gets(site: str, secret: str) -> bool:
     return any(name in ("", site) or site.endswith(f".{name}") for name in _sent_to[secret])
 
 
+@lru_cache(maxsize=1024)  # a site's links use the same few names
+def _is_secret_name(name: str) -> bool:
+    return bool(SECRET_NAME.fullmatch(name))
+
+
 def has_everyday_name(name: str) -> bool:
     """Whether a parameter that is named like a secret may well be none."""
     return bool(_EVERYDAY_NAME.fullmatch(name))
@@ -77,7 +83,7 @@ def secret_parameters(text: str) -> Iterator[tuple[str, re.Match[str]]]:
     while found := _PARAMETER.search(text, position):
         position = found.end()
         pattern = _VALUE if found[3] == "=" else _NESTED_VALUE
-        if SECRET_NAME.fullmatch(found[2]) and (value := pattern.match(text, position)):
+        if _is_secret_name(found[2]) and (value := pattern.match(text, position)):
             position = value.end()
             yield found[2], value
 

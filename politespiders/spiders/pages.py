@@ -94,10 +94,12 @@ class PageReader:
 
     def _masked_links(self, fields: dict[str, Any]) -> dict[str, list[str]]:
         """The built-in parser's `links`, if any of them needs masking."""
-        if self._parser or "=" not in "".join(fields["links"]):
+        if self._parser:
             return {}
-        links = [self._mask.url(link) for link in fields["links"]]
-        return {} if links == list(fields["links"]) else {"links": links}
+        with_query = " ".join([link for link in fields["links"] if "=" in link])  # no link holds a space
+        if self._mask.url(with_query) == with_query:
+            return {}
+        return {"links": [self._mask.url(link) for link in fields["links"]]}
 
     def restate(self, outcome: Outcome, items: Sequence[Any]) -> list[Result]:
         """The page's results, from what the user's pipelines have made of its items."""
