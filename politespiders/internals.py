@@ -62,11 +62,20 @@ def has_receivers(crawler: Crawler, signal: object) -> bool:
     return next(getAllReceivers(crawler.signals.sender, signal), None) is not None
 
 
+def stock_middlewares(crawler: Crawler) -> list[object]:
+    """The downloader middlewares that are Scrapy's or ours."""
+    middlewares = crawler.engine.downloader.middleware.middlewares
+    return [middleware for middleware in middlewares if type(middleware).__module__.startswith(_STOCK_PACKAGES)]
+
+
+def has_project_middlewares(crawler: Crawler) -> bool:
+    return len(stock_middlewares(crawler)) < len(crawler.engine.downloader.middleware.middlewares)
+
+
 async def download_directly(crawler: Crawler, request: Request) -> Response:
     """As `engine.download_async`, but through Scrapy's middlewares and ours alone."""
     downloader = crawler.engine.downloader
-    stock = [m for m in downloader.middleware.middlewares if type(m).__module__.startswith(_STOCK_PACKAGES)]
-    middlewares = DownloaderMiddlewareManager(*stock, crawler=crawler)
+    middlewares = DownloaderMiddlewareManager(*stock_middlewares(crawler), crawler=crawler)
     result: Request | Response = request
     while isinstance(result, Request):
         request = result

@@ -24,14 +24,13 @@ from politespiders.runtime.errors import Failed, Stopped
 from politespiders.runtime.headers import header
 from politespiders.runtime.journal import Journal
 from politespiders.runtime.pacer import Pacer
-from politespiders.runtime.robots_download import RobotsAnswer, RobotsDownload
+from politespiders.runtime.robots_download import PATIENCE, RobotsAnswer, RobotsDownload
 from politespiders.store import sites
 from politespiders.store.sites import RobotsCopy
 
 logger = logging.getLogger(__name__)
 LIFETIME = 86400.0
 _UNREACHABLE_FOR = 600.0
-_PATIENCE = 1.0  # with a robots.txt request that the project's middlewares hold up
 _PRIVATE = Failure("private_address", "a public site led to a private address")
 _OUR_OWN_FAULTS = ("private_address", "no_identity", "component_error")
 ReadTask = asyncio.Task[Exception | None]  # its result is what kept it from reading, if anything did
@@ -137,7 +136,7 @@ class Robots:
                 raise Stopped
             if routed and self.waits_for_page(request) and origin_of(request.url) not in self._under_way:
                 self._start(request, direct=True)
-            error = await self._await_reading(request)
+            error = await self._await_reading(request, routed)
             # A read that was stopped may have been for a request that mattered less than this one.
             if isinstance(error, Stopped) and not is_closing(self._crawler):
                 raise error
@@ -145,19 +144,23 @@ class Robots:
                 raise error
         return reading
 
-    async def _await_reading(self, request: Request) -> Exception | None:
+    async def _await_reading(self, request: Request, routed: bool) -> Exception | None:
         """A middleware may hold robots.txt up until it has the answer to this very request, as for a login."""
         task = self.start_reading(request)
         download = self._under_way[origin_of(request.url)][0]
-        patience = _PATIENCE if is_awaited_by_project(self._crawler, request) else None
-        while not (await asyncio.wait([task], timeout=patience))[0]:
-            if download.overtaken:
-                return None
-            if download.is_held_up:
-                download.overtaken = True
-                self._start(request, direct=True)
+        while not (await asyncio.wait([task], timeout=PATIENCE / 4))[0]:
+            if download.overtaken or (routed and self.give_up_if_held(request)):
                 return None
         return task.result()
+
+    def give_up_if_held(self, request: Request) -> bool:
+        """If a middleware holds up this request's robots.txt, the next routed request asks for it directly."""
+        origin = origin_of(request.url)
+        if origin not in self._under_way or not self._under_way[origin][0].is_held_up:
+            return False
+        self._under_way.pop(origin)[0].overtaken = True
+        self._direct.add(origin)
+        return True
 
     def start_reading(self, request: Request) -> ReadTask:
         origin = origin_of(request.url)

@@ -1,12 +1,15 @@
 """One download of an origin's robots.txt, along its redirects."""
 
+import time
+from math import inf
 from typing import NamedTuple
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.http import Response
+from scrapy.http import Headers, Response
 from scrapy.http.request import NO_CALLBACK
 
+from politespiders import internals
 from politespiders.policy.failures import Failure
 from politespiders.policy.redirects import loop_failure
 from politespiders.policy.robots import MAX_ROBOTS_BYTES
@@ -18,8 +21,10 @@ from politespiders.runtime.errors import Failed
 from politespiders.runtime.headers import header, is_redirect, redirect_target
 from politespiders.store.requests import Exchange
 
+PATIENCE = 1.0  # with a middleware that holds the request up
 _MOST_REDIRECTS = 10  # RFC 9309 asks for five; past the limit the file counts as absent
 _FROM_THE_PAGE = ("proxy", "proxy_headers", "_auth_proxy", "cookiejar", keys.GUESS)
+_ABOUT_THE_PAGE = (b"accept", b"content-", b"if-", b"range", b"referer", b"cookie")  # starts of header names
 _META = {
     "download_maxsize": MAX_ROBOTS_BYTES + 1,
     "download_fail_on_dataloss": True,
@@ -51,14 +56,18 @@ class RobotsDownload:
         self._crawler = crawler
         self._addresses = addresses
         self._awaited = awaited
+        self._began = inf
 
     @property
     def is_held_up(self) -> bool:
-        """Whether it is in the hands of the project's middlewares, on its way out or back."""
-        return not self.direct and (self.exchange is None or bool(self.exchange.ended))
+        """Whether the project's middlewares have had it for long, on its way out or back."""
+        since = self._began if self.exchange is None else self.exchange.ended or inf
+        late = not self.direct and time.monotonic() - since > PATIENCE
+        return late and internals.has_project_middlewares(self._crawler)  # else the machine is merely busy
 
     async def get(self, reread: bool) -> RobotsAnswer:
         """Raises Failed if the site's turn is too far off, and Stopped if the crawl ends first."""
+        self._began = time.monotonic()
         origins = [origin_of(self.page.url)]
         url = origins[0] + "/robots.txt"
         trusted = self._addresses.trusts(self.page)
@@ -85,11 +94,19 @@ class RobotsDownload:
         meta = keys.own_meta("robots", trusted) | _META
         meta |= {name: page.meta[name] for name in _FROM_THE_PAGE if name in page.meta}
         meta |= {keys.REREAD: reread, keys.AWAITED: self._awaited, keys.ROBOTS_DOWNLOAD: self}
-        names = ["User-Agent", "Proxy-Authorization"]
-        if origin_of(url) == origin_of(page.url) and header(page, "Authorization").startswith("Basic "):
-            names.append("Authorization")
-        headers = {name: page.headers[name] for name in names if name in page.headers}
-        return Request(url, NO_CALLBACK, headers={"Accept": "text/plain,*/*", **headers}, meta=meta, dont_filter=True)
+        return Request(url, NO_CALLBACK, headers=self._headers(url), meta=meta, dont_filter=True)
+
+    def _headers(self, url: str) -> Headers:
+        page = self.page
+        names = [b"User-Agent", b"Proxy-Authorization"]
+        if origin_of(url) == origin_of(page.url):
+            if self.direct:  # what the middlewares would have added, such as a login
+                names += [name for name in page.headers if not name.lower().startswith(_ABOUT_THE_PAGE)]
+            elif header(page, "Authorization").startswith("Basic "):
+                names.append(b"Authorization")
+        headers = Headers({name: page.headers.getlist(name) for name in names if name in page.headers})
+        headers["Accept"] = "text/plain,*/*"
+        return headers
 
 
 def _unanswered(origins: list[str], error: Failed, redirected: bool) -> RobotsAnswer:

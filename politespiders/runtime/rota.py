@@ -15,6 +15,7 @@ from politespiders.policy.failures import Failure
 from politespiders.policy.pace import Turn
 from politespiders.runtime.errors import Failed, Stopped
 from politespiders.runtime.leases import Site
+from politespiders.runtime.robots_download import PATIENCE
 from politespiders.runtime.run import Run
 
 _BURST = 12  # between two looks at the sockets; more would make servers seem slow to AutoThrottle
@@ -46,6 +47,9 @@ class Rota:
         self._heap: list[tuple[float, int, str]] = []
         self._due: dict[str, float] = {}  # which of a lane's entries in the heap counts
         self._order = count()
+        self._reading: dict[str, Request] = {}  # lanes that wait for this request's robots.txt
+        self._long_out: set[Request] = set()  # since before the last look for what is held up
+        self._watching = False
         self._burst = 0
         self._capped = False
         self._timer: asyncio.TimerHandle | None = None
@@ -99,9 +103,36 @@ class Rota:
     def _collect(self) -> None:
         """Every path through the middlewares ends in leaving the downloader, and no hook sees them all."""
         for request in self.out.keys() - self.run.crawler.engine.downloader.active:
-            if site := self.out.pop(request):
-                site.promised -= 1
-                site.changed()
+            self._release(request)
+            del self.out[request]
+
+    def _release(self, request: Request) -> None:
+        if site := self.out[request]:
+            self.out[request] = None
+            site.promised -= 1
+            site.changed()
+
+    def _watch(self) -> None:
+        if not self._watching:
+            self._watching = True
+            asyncio.get_running_loop().call_later(PATIENCE, self._pass_what_is_held_up)
+
+    def _pass_what_is_held_up(self) -> None:
+        """A middleware may hold a request, or robots.txt, until it has the answer to a login that is still queued."""
+        self._watching = False
+        if self.run.stopping:
+            return
+        for request in self._long_out & self.out.keys():
+            if not self.run.has_exchange(request):  # else it has passed the gate
+                self._release(request)
+        self._long_out = set(self.out)
+        for lane, request in list(self._reading.items()):
+            self.run.robots.give_up_if_held(request)
+            if self.run.robots.waits_for_page(request):
+                del self._reading[lane]
+                self._look_again(lane)
+        if self.out or self._reading:
+            self._watch()
 
     def _set_timer(self, at: float, now: float) -> None:
         def ring() -> None:
@@ -137,6 +168,8 @@ class Rota:
         else:
             self._take_up(lane, request)
             self._burst += 1
+            self._reading[lane] = request
+            self._watch()
             robots.start_reading(request).add_done_callback(partial(self._robots_read, lane))
             return None
         wait, hold = turn.wait, turn.hold
@@ -159,10 +192,12 @@ class Rota:
         self.out[request] = site
         if site:
             site.promised += 1
+            self._watch()
         self._push(lane, now)
         return request
 
     def _robots_read(self, lane: str, task: "asyncio.Task[Exception | None]") -> None:
+        self._reading.pop(lane, None)
         error = None if task.cancelled() else task.result()
         if error and not isinstance(error, Failed | Stopped):
             self.run.fail(error)

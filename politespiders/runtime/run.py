@@ -112,6 +112,9 @@ class Run:
             )
         return exchange
 
+    def has_exchange(self, request: Request) -> bool:
+        return request in self._exchanges
+
     def end_exchange(self, request: Request) -> Exchange:
         exchange = self.exchange(request)
         del self._exchanges[request]

@@ -138,6 +138,25 @@ class TokenMiddleware:
             request.headers["X-Token"] = self.token
 
 
+class QueuedLoginMiddleware:
+    """Sends its login through the scheduler, and holds every other request until that is answered."""
+
+    @classmethod
+    def from_crawler(cls, crawler):
+        self = cls()
+        self.crawler, self.asked, self.answered = crawler, False, asyncio.Event()
+        return self
+
+    async def process_request(self, request):
+        url = self.crawler.settings["LOGIN_URL"]
+        if request.url == url:
+            return
+        if not self.asked:
+            self.asked = True
+            self.crawler.engine.crawl(scrapy.Request(url, lambda response: self.answered.set()))
+        await self.answered.wait()
+
+
 class AccountMiddleware:
     """Has never met a request that its spider did not make."""
 

@@ -83,6 +83,7 @@ def test_a_middleware_that_cannot_deal_with_robots_txt_costs_no_page(theirs, new
     site = new_site("User-agent: *\nCrawl-delay: 0.1\nDisallow: /2").fan(2)
     theirs.run("crawl", "watched", first=site.url(), DOWNLOADER_MIDDLEWARES=f'{{"their_spiders.{middleware}": 500}}')
     assert [visit.path for visit in site.visits] == ["/robots.txt", "/", "/1"]
+    assert len({visit.headers.get("x-account") for visit in site.visits}) == 1
     assert min(site.gaps) >= 0.1
 
 

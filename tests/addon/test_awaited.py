@@ -63,6 +63,17 @@ def test_a_middleware_may_await_a_login(theirs, new_site, scheduler, elsewhere):
     assert len(theirs.sent) == len({*map(id, site.visits + login.visits)})
 
 
+@pytest.mark.parametrize("scheduler", [None, "their_spiders.OwnScheduler"])
+def test_or_send_it_through_the_scheduler(theirs, new_site, scheduler):
+    site = new_site("User-agent: *\nCrawl-delay: 0.1\nDisallow: /2").fan(2)
+    site["/token"] = page()
+    middlewares = '{"their_spiders.QueuedLoginMiddleware": 543}'
+    options = {"DOWNLOADER_MIDDLEWARES": middlewares, "LOGIN_URL": site.url("/token"), "SCHEDULER": scheduler}
+    theirs.crawl("watched", first=site.url(), **options)
+    assert [visit.path for visit in site.visits] == ["/robots.txt", "/token", "/", "/1"]
+    assert min(site.gaps) >= 0.1
+
+
 def test_a_login_that_robots_txt_forbids_is_not_sent(theirs, new_site):
     site = new_site("User-agent: *\nDisallow: /token").fan(0)
     options = {"DOWNLOADER_MIDDLEWARES": '{"their_spiders.TokenMiddleware": 543}', "LOGIN_URL": site.url("/token")}
