@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from platformdirs import user_state_path
-from scrapy.settings import BaseSettings, default_settings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
 from politespiders.policy.errors import InputError
 from politespiders.policy.identity import has_contact
@@ -109,6 +109,11 @@ class Config:
                 "USER_AGENT must hold a contact address (e-mail or URL), so that a site's owner can reach you."
                 ' Add -s USER_AGENT="LabBot/1.0 (you@example.org)", or set POLITE_USER_AGENT in the environment.'
             )
+
+
+def is_named(settings: BaseSettings, name: str) -> bool:
+    """Whether the user has given this setting a value: in the project, the spider or the command."""
+    return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]
 
 
 class SettingError(InputError):

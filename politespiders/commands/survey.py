@@ -4,8 +4,6 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from scrapy.settings import SETTINGS_PRIORITIES
-
 from politespiders.command import Answer, PoliteCommand
 from politespiders.policy.errors import InputError
 
@@ -52,8 +50,10 @@ class Command(PoliteCommand):
 
     def _agent(self) -> str:
         """The one that a crawl would use; empty in place of Scrapy's own."""
+        from politespiders.config import is_named
+
         settings = self.settings
-        if (settings.getpriority("USER_AGENT") or 0) > SETTINGS_PRIORITIES["addon"]:
+        if is_named(settings, "USER_AGENT"):
             return str(settings["USER_AGENT"] or "")
         return str(settings["POLITE_USER_AGENT"] or os.environ.get("POLITE_USER_AGENT", ""))
 

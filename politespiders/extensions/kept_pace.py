@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
-
+from politespiders.config import is_named
 from politespiders.runtime.run import Run
 
 
@@ -12,14 +11,10 @@ def keep_pace(run: Run) -> dict[str, str]:
     settings, pacer, earlier = run.crawler.settings, run.pacer, run.collection.last_settings()
     kept = {}
     delay = earlier.get("DOWNLOAD_DELAY", "0")
-    if not _is_named(settings, "DOWNLOAD_DELAY") and float(delay) > pacer.limits.delay:
+    if not is_named(settings, "DOWNLOAD_DELAY") and float(delay) > pacer.limits.delay:
         kept["DOWNLOAD_DELAY"] = delay
         pacer.limits = replace(pacer.limits, delay=float(delay))
     pace_by = earlier.get("POLITE_PACE_BY", pacer.pace_by).lower()
-    if not _is_named(settings, "POLITE_PACE_BY") and pace_by != pacer.pace_by:
+    if not is_named(settings, "POLITE_PACE_BY") and pace_by != pacer.pace_by:
         kept["POLITE_PACE_BY"] = pacer.pace_by = pace_by
     return kept
-
-
-def _is_named(settings: BaseSettings, name: str) -> bool:
-    return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
+from scrapy.settings import BaseSettings, default_settings
+
+from politespiders.config import is_named
 
 _NO_JITTER = "A request goes when its site is due. Use DOWNLOAD_DELAY."
 _FOR_ALL = {
@@ -42,7 +44,7 @@ def unused_settings(settings: BaseSettings, built_in: bool) -> Iterator[str]:
     """A line for each that the user has changed."""
     for name, instead in (_FOR_ALL | _FOR_BUILT_IN if built_in else _FOR_ALL).items():
         value = str(settings[name])
-        if (settings.getpriority(name) or 0) <= SETTINGS_PRIORITIES["addon"]:
+        if not is_named(settings, name):
             continue
         if value == str(getattr(default_settings, name, None)) or (instead == _NO_JITTER and value in _OFF):
             continue

@@ -109,7 +109,7 @@ class PacedScheduler:
 
     def _is_deferred(self, request: Request) -> bool:
         run, robots = self.run, self.run.robots
-        if run.is_cached(request) or robots.barred(request) or run.config.cache == "only":
+        if run.needs_no_turn(request):
             return False
         reading = robots.known(request)
         if reading and robots.refusal(request, reading):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from scrapy import Request
 from scrapy.crawler import Crawler
 
+from politespiders import internals
 from politespiders.config import Config
 from politespiders.policy.failures import Failure, retry_after
 from politespiders.policy.identity import product_token
@@ -148,7 +149,8 @@ class Robots:
         """A middleware may hold robots.txt up until it has the answer to this very request, as for a login."""
         task = self.start_reading(request)
         download = self._under_way[origin_of(request.url)][0]
-        while not (await asyncio.wait([task], timeout=PATIENCE / 4))[0]:
+        look_every = PATIENCE / 4 if internals.has_project_middlewares(self._crawler) else None
+        while not (await asyncio.wait([task], timeout=look_every))[0]:
             if download.overtaken or (routed and self.give_up_if_held(request)):
                 return None
         return task.result()

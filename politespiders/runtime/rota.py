@@ -151,8 +151,7 @@ class Rota:
             self.active.discard(lane)
             self.aside.pop(lane, None)
             return None
-        # What will not be sent needs no turn.
-        if run.is_cached(request) or robots.barred(request) or run.config.cache == "only":
+        if run.needs_no_turn(request):
             return self._hand_out(lane, None, now)
         clocks = run.pacer.clocks(request.url)
         site = clocks[0]

@@ -124,6 +124,10 @@ class Run:
         """Whether the request came from a queue that can keep it for a later run."""
         return any(rota.keeps and request in rota.out for rota in self.rotas)
 
+    def needs_no_turn(self, request: Request) -> bool:
+        """Whether it is known that the request will not be sent, whatever robots.txt says."""
+        return bool(self.is_cached(request) or self.robots.barred(request) or self.config.cache == "only")
+
     def count_failure(self, failure: Failure) -> None:
         self.crawler.stats.inc_value(f"polite/failure_kind/{failure.kind}")
         self.crawler.stats.inc_value(f"polite/failure_reason/{failure.reason}")

@@ -32,9 +32,10 @@ async def other_spelling(run: Run, request: Request, failure: Failure) -> str | 
     return None
 
 
-def with_hint(failure: Failure) -> Failure:
+def with_hint(request: Request, failure: Failure) -> Failure:
     """For a bare domain that got no answer under any spelling that we dared."""
-    if failure.reason != "robots_unreachable" or not failure.detail.startswith(_SILENT):
+    silent = failure.reason == "robots_unreachable" and failure.detail.startswith(_SILENT)
+    if not (silent and request.meta.get(keys.GUESS)):
         return failure
     return Failure(failure.reason, f"{failure.detail}. If the site has no https, give its address with http://")
 

@@ -120,4 +120,4 @@ class FilesSpider(DocumentSpider):
                 return Verdict(Outcome(task, "queued", target=url))
         except Failed as error:
             failure = error.failure
-        return Verdict(self.failed(task, with_hint(failure) if request.meta[keys.GUESS] else failure))
+        return Verdict(self.failed(task, with_hint(request, failure)))

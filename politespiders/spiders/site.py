@@ -188,7 +188,7 @@ class SiteSpider(DocumentSpider):
                 return Verdict(Outcome(task, "redirected", detail=str(failure), target=url, links=(), local=True))
         except Failed as error:
             failure = error.failure
-        verdict = Verdict(self.failed(task, with_hint(failure) if request.meta.get(keys.GUESS) else failure))
+        verdict = Verdict(self.failed(task, with_hint(request, failure)))
         return verdict if failure.kind == "deferred" else await self._with_sitemaps(verdict)
 
     async def _with_sitemaps(self, verdict: Verdict) -> Verdict:

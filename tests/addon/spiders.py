@@ -121,14 +121,19 @@ class Papers(scrapy.Spider):
             yield {"file_urls": [response.urljoin(href)]}
 
 
-class TokenMiddleware:
-    """Holds every other request until it has its token."""
-
+class WithCrawler:
     @classmethod
     def from_crawler(cls, crawler):
         self = cls()
-        self.crawler, self.token, self.lock = crawler, None, asyncio.Lock()
+        self.crawler = crawler
         return self
+
+
+class TokenMiddleware(WithCrawler):
+    """Holds every other request until it has its token."""
+
+    def __init__(self):
+        self.token, self.lock = None, asyncio.Lock()
 
     async def process_request(self, request):
         url = self.crawler.settings["LOGIN_URL"]
@@ -138,14 +143,11 @@ class TokenMiddleware:
             request.headers["X-Token"] = self.token
 
 
-class QueuedLoginMiddleware:
+class QueuedLoginMiddleware(WithCrawler):
     """Sends its login through the scheduler, and holds every other request until that is answered."""
 
-    @classmethod
-    def from_crawler(cls, crawler):
-        self = cls()
-        self.crawler, self.asked, self.answered = crawler, False, asyncio.Event()
-        return self
+    def __init__(self):
+        self.asked, self.answered = False, asyncio.Event()
 
     async def process_request(self, request):
         url = self.crawler.settings["LOGIN_URL"]
