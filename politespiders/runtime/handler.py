@@ -82,13 +82,12 @@ class HttpHandler(BaseDownloadHandler):
         attempt.set(connecting)
         deadline = asyncio.timeout(timeout)
         receiver = None
-        sending = self._send(request, host)
         try:
             with self._named_errors(request, connecting, timeout):
                 async with deadline:
                     if keys.PURPOSE in meta:
                         run.deadlines[deadline] = request
-                    async with sending as answer:
+                    async with self._send(request, host) as answer:
                         meta["download_latency"] = time.monotonic() - started
                         exchange.status = answer.status
                         if self._logs_tls and answer.tls:
