@@ -105,15 +105,8 @@ class SiteSpider(DocumentSpider):
             ]
             self.run.journal.later(partial(self.queue.refuse, {e.text for e in batch if not e.url}, "page"))
             grown |= await self.run.journal.commit(partial(self.graph.seed, offers))
-        await self.run.journal.walk(self._note_seeds)
+        await self.run.journal.walk(partial(self.queue.note_seeds, self.mask))
         return grown
-
-    def _note_seeds(self, after: int) -> int:
-        """One part of a walk over all runs' seeds, as any page may repeat a key that is in one."""
-        rows = self.queue.seeds_with_query(after)
-        for _, url in rows:
-            self.mask.note(url)
-        return rows[-1][0] if rows else 0
 
     async def _rejudge(self, before: dict[str, Any], changed: bool) -> None:
         journal, collection = self.run.journal, self.run.collection

@@ -11,6 +11,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import IO
 
@@ -18,11 +19,13 @@ from filelock import FileLock
 
 from politespiders.policy.errors import InputError
 from politespiders.policy.failures import KINDS
-from politespiders.policy.secrets import mask_url
+from politespiders.policy.result_mask import ResultMask
+from politespiders.policy.secrets import mask_declared, mask_url
 from politespiders.policy.text import cell, iso_time
 from politespiders.store import files
 from politespiders.store.collection import DATABASE_NAME, Collection, key_of
 from politespiders.store.database import Row
+from politespiders.store.queue import Queue
 
 logger = logging.getLogger(__name__)
 LOG_NAME = "requests.csv"
@@ -163,6 +166,11 @@ class Copies:
             yield rows[-1][0], text.getvalue().encode()
 
     def _results(self, kind: str) -> Callable[[int], Parts]:
+        seeds_mask = cache(self._seeds_mask)  # it reads every seed, and few referrers need it
+
+        def shown(url: str | None) -> str | None:
+            return url if not url or mask_url(url) == url else mask_declared(seeds_mask().url(url))
+
         def parts(after: int) -> Parts:
             for rows in self.db.pages(
                 "SELECT r.id, r.data, u.depth, (SELECT url FROM urls WHERE key = u.parent) FROM results AS r"
@@ -171,10 +179,17 @@ class Copies:
                 after=after,
                 size=100,
             ):
-                lines = (_moved(data, depth, by) if depth else data for _, data, depth, by in rows)
+                lines = (_moved(data, depth, shown(by)) if depth else data for _, data, depth, by in rows)
                 yield rows[-1][0], ("\n".join(lines) + "\n").encode(errors="backslashreplace")
 
         return parts
+
+    def _seeds_mask(self) -> ResultMask:
+        mask, queue = ResultMask(), Queue(self.db, "site")
+        after = queue.note_seeds(mask, 0)
+        while after:
+            after = queue.note_seeds(mask, after)
+        return mask
 
     def write_files_table(self) -> None:
         if "files" not in self.collection.note("kinds", ()):
@@ -218,4 +233,4 @@ def _moved(data: str, depth: int, referrer: str | None) -> str:
         fields = json.loads(data)
     except ValueError:  # version 0.1.0 could mask a number
         return data
-    return json.dumps(fields | {"depth": depth, "referrer": referrer and mask_url(referrer)}, ensure_ascii=False)
+    return json.dumps(fields | {"depth": depth, "referrer": referrer}, ensure_ascii=False)

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from politespiders.policy.failures import Failure
+from politespiders.policy.result_mask import ResultMask
 from politespiders.policy.urls import site_of
 from politespiders.store.collection import key_of
 from politespiders.store.database import Database, Row
@@ -236,10 +237,13 @@ class Queue:
         )
         return [(url, bool(local)) for url, local in self.db.run(sql, self.spider)]
 
-    def seeds_with_query(self, after: int) -> list[Row]:
-        """The ids and URLs of the next few."""
+    def note_seeds(self, mask: ResultMask, after: int) -> int:
+        """One part of a walk over all runs' seeds, as any page may repeat a key that is in one."""
         sql = "SELECT id, url FROM urls WHERE parent IS NULL AND spider || '' = ? AND url LIKE '%=%' AND id > ?"
-        return self.db.page(sql, self.spider, after=after)
+        rows = self.db.page(sql, self.spider, after=after)
+        for _, url in rows:
+            mask.note(url)
+        return rows[-1][0] if rows else 0
 
     def has_results(self, keys: Sequence[bytes]) -> set[bytes]:
         return {key for (key,) in self.db.among("SELECT key FROM results WHERE key IN ({list})", keys)}

@@ -98,6 +98,15 @@ def test_the_final_pass_corrects_depths(collection, db, folder):
     assert (pages(folder, "depth"), pages(folder, "referrer")) == ([3, 2], [None, url(1)])
 
 
+def test_a_corrected_referrer_loses_the_users_key_and_keeps_the_sites(collection, db, folder):
+    queue, seed, view = Queue(db, "site"), url("a?key=opensesame"), url("view?key=1234567")
+    add(db, 1, 2)
+    queue.offer([Offer(seed), Offer(view, 1, queue.key(seed))])
+    queue.offer([Offer(url(1), 2, queue.key(seed)), Offer(url(2), 2, queue.key(view))])
+    Copies(collection, folder).catch_up()
+    assert pages(folder, "referrer") == [url("a?key=***"), view]
+
+
 def test_other_peoples_files_are_not_overwritten(collection, folder):
     (folder / "pages.jsonl").touch()
     with pytest.raises(InputError, match="a folder of its own"):
