@@ -117,3 +117,9 @@ def test_the_shell_opens_a_file_without_a_user_agent(job):
 def test_the_shell_still_sends_nothing_without_one(job, site):
     job.run("shell", site.url(), "-c", "response", USER_AGENT=None)
     assert site.visits == []
+
+
+def test_a_request_that_cannot_be_sent_is_no_components_fault(theirs, site):
+    request = {"url": site.url(), "encoding": "latin-1", "headers": {"X-Größe": "1"}}
+    theirs.run("crawl", "each", requests=json.dumps([request]))
+    assert (theirs.reason(site.url()), site.paths) == ("invalid_url", [])
