@@ -18,8 +18,8 @@ from scrapy.exceptions import DontCloseSpider
 
 from benchmarks.crawlers import STOCK_SETTINGS
 from benchmarks.measuring import FLAT_OUT
+from politespiders.core.state import Run
 from politespiders.policy.urls import origin_of
-from politespiders.runtime.run import Run
 from politespiders.spiders.site import SiteSpider
 from politespiders.store import sites
 

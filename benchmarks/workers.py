@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from benchmarks.measuring import FLAT_OUT, machine, measure, ours, print_table
 from benchmarks.servers import Web, tree
-from tests.postgres import Cluster
+from tests.support.postgres import Cluster
 
 _SETUPS = (("SQLite", 1), ("PostgreSQL", 1), ("PostgreSQL", 2))
 

@@ -9,12 +9,12 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings, default
 
 from politespiders import config
 from politespiders.config import Config, SettingError
+from politespiders.core import logs
+from politespiders.core.cloud import on_scrapy_cloud
+from politespiders.core.state import Run
+from politespiders.core.tuning import tune
 from politespiders.extensions.unused_settings import unused_settings
 from politespiders.policy.errors import InputError
-from politespiders.runtime import logs
-from politespiders.runtime.cloud import on_scrapy_cloud
-from politespiders.runtime.run import Run
-from politespiders.runtime.tuning import tune
 from politespiders.spiders.base import PoliteSpider
 
 _ABOVE_ALL = SETTINGS_PRIORITIES["cmdline"] + 10  # Scrapy Cloud sets its own at the command line's priority
@@ -44,7 +44,7 @@ MIDDLEWARES = {
     _OURS + "failures.FailureMiddleware": 9020,
     _OURS + "contentcheck.ContentCheckMiddleware": 9030,
     _OURS + "useragent.RequiredUserAgentMiddleware": 9040,
-    _OURS + "gate.GateMiddleware": 9060,
+    _OURS + "pace.GateMiddleware": 9060,
 }
 _ROBOTS_ORDER = 9050
 _REPLACED = {
@@ -63,7 +63,8 @@ _CONSOLES = {
     "scrapy.extensions.telnet.TelnetConsole": "TELNETCONSOLE_ENABLED",
     "scrapy.extensions.remote_control.RemoteControl": "REMOTE_CONTROL_ENABLED",
 }
-HANDLER = "politespiders.runtime.handler.HttpHandler"
+_PRIORITY_QUEUE = "politespiders.scheduler.priority_queue.DueSitePriorityQueue"
+HANDLER = "politespiders.transport.handler.HttpHandler"
 
 
 class Addon:
@@ -104,11 +105,13 @@ class Addon:
         settings.set("HTTPCACHE_ENABLED", read.cache != "off", _ABOVE_ALL)
         settings.set("HTTPCACHE_IGNORE_MISSING", False, _ABOVE_ALL)  # the gate names the miss
         if settings["HTTPCACHE_STORAGE"] == default_settings.HTTPCACHE_STORAGE:
-            settings.set("HTTPCACHE_STORAGE", "politespiders.runtime.cache.SealedCacheStorage", _ABOVE_ALL)
+            settings.set("HTTPCACHE_STORAGE", "politespiders.http.cache_storage.SealedCacheStorage", _ABOVE_ALL)
         if built_in:
             _use_frontier(settings)
         elif settings["SCHEDULER_PRIORITY_QUEUE"] == default_settings.SCHEDULER_PRIORITY_QUEUE:
-            settings.set("SCHEDULER_PRIORITY_QUEUE", "politespiders.runtime.pqueue.DueSitePriorityQueue", _ABOVE_ALL)
+            settings.set(
+                "SCHEDULER_PRIORITY_QUEUE", "politespiders.scheduler.priority_queue.DueSitePriorityQueue", _ABOVE_ALL
+            )
 
 
 def _read_config(settings: Settings) -> tuple[Config, InputError | None]:
@@ -144,7 +147,7 @@ def _replace_middlewares(settings: Settings) -> None:
 
 def _use_frontier(settings: Settings) -> None:
     tune()
-    settings.set("SCHEDULER", "politespiders.runtime.frontier.Frontier", _ABOVE_ALL)
+    settings.set("SCHEDULER", "politespiders.scheduler.frontier.Frontier", _ABOVE_ALL)
     _add(settings, "DOWNLOADER_MIDDLEWARES", {_STOCK + name: None for name in _IDLE_MIDDLEWARES})
     _add(settings, "DOWNLOADER_MIDDLEWARES", {_STOCK + "cookies.CookiesMiddleware": None, _COOKIES: 700})
     settings.set("SPIDER_MIDDLEWARES_BASE", {}, "addon")

@@ -43,7 +43,7 @@ class PoliteCommand(ScrapyCommand):
     def config(self) -> "Config":
         """Our settings, also in a project that has not enabled the add-on."""
         from politespiders.config import DEFAULTS, Config
-        from politespiders.runtime.logs import mask_secrets
+        from politespiders.core.logs import mask_secrets
 
         mask_secrets(self.settings)
         settings = self.settings.copy()
@@ -51,7 +51,7 @@ class PoliteCommand(ScrapyCommand):
         return Config.read(settings)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        from politespiders.runtime.logs import silence
+        from politespiders.core.logs import silence
         from politespiders.store.database import StoreError
 
         if isinstance(sys.stdout, io.TextIOWrapper):

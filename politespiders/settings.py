@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 BOT_NAME = "politespiders"
 SPIDER_MODULES = ["politespiders.spiders"]
-SPIDER_LOADER_CLASS = "politespiders.spiders.loader.SpiderLoader"
+SPIDER_LOADER_CLASS = "politespiders.spiderloader.SpiderLoader"
 COMMANDS_MODULE = "politespiders.commands"
 ADDONS = {"politespiders.Addon": 0}
 

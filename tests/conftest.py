@@ -2,10 +2,10 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from tests.job import Job
-from tests.web import Site, has_many_addresses
+from tests.support.job import Job
+from tests.support.web import Site, has_many_addresses
 
-pytest_plugins = ["tests.postgres"]
+pytest_plugins = ["tests.support.postgres"]
 
 
 @pytest.fixture

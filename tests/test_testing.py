@@ -4,14 +4,14 @@ import pytest
 from scrapy.http import HtmlResponse
 
 from politespiders.policy.errors import InputError
-from politespiders.readers.html import Page
+from politespiders.readers.html.page import Page
 from politespiders.testing import replay
-from tests.job import AGENT
-from tests.web import Answer
+from tests.support.job import AGENT
+from tests.support.web import Answer
 
 # betamax 0.9 still calls datetime.utcnow().
 pytestmark = pytest.mark.filterwarnings("ignore:datetime.datetime.utcnow:DeprecationWarning")
-CASSETTES = Path(__file__).with_name("cassettes")
+CASSETTES = Path(__file__).parent / "support/cassettes"
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ from politespiders.command import Answer, PoliteCommand
 from politespiders.policy.errors import InputError
 
 if TYPE_CHECKING:
-    from politespiders.runtime.run import Run
+    from politespiders.core.state import Run
 
 
 class Command(PoliteCommand):
@@ -20,9 +20,9 @@ class Command(PoliteCommand):
     def answer(self, args: list[str]) -> Answer:
         from tempfile import TemporaryDirectory
 
-        from politespiders.errands.one_site import describe, look_at
-        from politespiders.errands.spider import run_errand
-        from politespiders.readers.entries import address_of, stripped
+        from politespiders.command_crawls.robots import describe, look_at
+        from politespiders.command_crawls.spider import run_errand
+        from politespiders.readers.lists.entries import address_of, stripped
 
         url, bare = address_of(stripped(args[0]))
         if not url:

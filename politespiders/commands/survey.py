@@ -15,7 +15,7 @@ class Command(PoliteCommand):
         return "Study the pace that sites ask for, in WARC files, folders of robots.txt files or a list of sites"
 
     def answer(self, args: list[str]) -> Answer:
-        from politespiders.readers.lists import Entry, read_list
+        from politespiders.readers.lists.reading import Entry, read_list
         from politespiders.store.lookup import output_folder
         from politespiders.survey import describe, is_survey_file, run_survey
 
@@ -36,7 +36,7 @@ class Command(PoliteCommand):
         fetched: Iterable[tuple[str, int | None, bytes]] = ()
         left_out: dict[str, int] = {}
         if entries:
-            from politespiders.errands.many_sites import LiveSites
+            from politespiders.command_crawls.survey import LiveSites
 
             if config.cache == "only":
                 raise InputError("A survey of a list of sites needs the network. Unset POLITE_CACHE=only.")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from politespiders.config import is_named
-from politespiders.runtime.run import Run
+from politespiders.core.state import Run
 
 
 def keep_pace(run: Run) -> dict[str, str]:

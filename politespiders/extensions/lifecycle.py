@@ -12,23 +12,23 @@ from scrapy import Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 
-from politespiders import internals
+from politespiders import _compat
+from politespiders.core import cloud
+from politespiders.core.state import Run
+from politespiders.core.ticker import Ticker
+from politespiders.core.writer import Journal
+from politespiders.documents.remote.address import hide_password
+from politespiders.documents.storage import check_store
 from politespiders.extensions.details import arguments_of, details
 from politespiders.extensions.kept_pace import keep_pace
 from politespiders.extensions.outputs import Outputs
 from politespiders.extensions.preflight import NewFolders, check_command, keeps_files, refusing
 from politespiders.extensions.summary import closing_lines, has_transient
+from politespiders.http.failures import is_closing
 from politespiders.policy.errors import InputError
 from politespiders.policy.secrets import mask
-from politespiders.runtime import cloud
-from politespiders.runtime.diagnosis import is_closing
-from politespiders.runtime.filestore import check_store
-from politespiders.runtime.journal import Journal
-from politespiders.runtime.leases import Leases
-from politespiders.runtime.project_scheduler import pace_project_scheduler
-from politespiders.runtime.remote.address import hide_password
-from politespiders.runtime.run import Run
-from politespiders.runtime.ticker import Ticker
+from politespiders.politeness.leases import Leases
+from politespiders.scheduler.project_scheduler import pace_project_scheduler
 from politespiders.store import requests, sites
 from politespiders.store.clocks import Clocks
 from politespiders.store.collection import Collection, key_of
@@ -79,7 +79,7 @@ class Lifecycle:
     def _open(self, spider: Spider) -> None:
         run, config = self.run, self.run.config
         check_command(run, spider)
-        internals.use_bundled_suffixes()
+        _compat.use_bundled_suffixes()
         run.addresses.name_hosts(spider)
 
         arguments = arguments_of(spider)
@@ -143,7 +143,7 @@ class Lifecycle:
     async def _watch(self) -> None:
         run = self.run
         # Scrapy sends no signal when it begins to close, and waits for every request in the gate.
-        if internals.is_stopping_fast(run.crawler.engine):
+        if _compat.is_stopping_fast(run.crawler.engine):
             run.halt()
         elif is_closing(run.crawler):
             run.stop()

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING
 
 from filelock import Timeout
 
+from politespiders.core.state import Run
+from politespiders.documents.remote.address import is_remote
+from politespiders.documents.storage import local_path
 from politespiders.policy.filenames import safe_stem
 from politespiders.report.page import REPORT_NAME, write_report
-from politespiders.runtime.filestore import local_path
-from politespiders.runtime.remote.address import is_remote
-from politespiders.runtime.run import Run
 from politespiders.store.copies import Copies
 from politespiders.store.database import Unavailable
 from politespiders.store.totals import Totals, totals
 
 if TYPE_CHECKING:
-    from politespiders.runtime.remote.logfeed import LogFeed
+    from politespiders.extensions.log_feed import LogFeed
 
 logger = logging.getLogger(__name__)
 _SEND_EVERY = 60.0
@@ -37,7 +37,7 @@ class Outputs:
         now = f"{datetime.now(UTC):%Y-%m-%dT%H-%M-%S}"
         log = run.config.log_file.replace("%(name)s", safe_stem(run.spider_name)).replace("%(time)s", now)
         if is_remote(log):
-            from politespiders.runtime.remote import logfeed
+            from politespiders.extensions import log_feed as logfeed
 
             self._feed = logfeed.LogFeed(run.crawler, log)
         log_file = local_path(log) if log and not self._feed else None

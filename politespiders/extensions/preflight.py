@@ -10,8 +10,8 @@ from scrapy import Spider
 from scrapy.settings import BaseSettings
 from scrapy.utils.spider import DefaultSpider
 
+from politespiders.core.state import Run
 from politespiders.policy.errors import InputError
-from politespiders.runtime.run import Run
 from politespiders.spiders.base import PoliteSpider
 from politespiders.store.collection import DATABASE_NAME
 from politespiders.store.database import StoreError

@@ -12,9 +12,9 @@ from typing import Self
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
+from politespiders.core.state import Run
+from politespiders.core.ticker import Ticker
 from politespiders.policy.text import duration, printable
-from politespiders.runtime.run import Run
-from politespiders.runtime.ticker import Ticker
 
 _SITES_SHOWN = 3
 _RULES = {

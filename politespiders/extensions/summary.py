@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
+from politespiders.core.cloud import on_scrapy_cloud
+from politespiders.core.state import Run
 from politespiders.policy.failures import KINDS
 from politespiders.report.advice import certificate_advice
-from politespiders.runtime.cloud import on_scrapy_cloud
-from politespiders.runtime.run import Run
 from politespiders.store.totals import Totals
 
 _ENDINGS = {"finished": "Finished", "shutdown": "Stopped", "closespider_timeout": "Time is up", "error": "Stopped"}

@@ -12,9 +12,9 @@ from typing import Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from politespiders.runtime.logs import silence
-from politespiders.runtime.run import Run
-from politespiders.runtime.ticker import Ticker
+from politespiders.core.logs import silence
+from politespiders.core.state import Run
+from politespiders.core.ticker import Ticker
 
 
 class Terminal:

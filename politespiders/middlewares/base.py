@@ -2,7 +2,7 @@ from typing import Self
 
 from scrapy.crawler import Crawler
 
-from politespiders.runtime.run import Run
+from politespiders.core.state import Run
 
 
 class RunMiddleware:

@@ -10,12 +10,12 @@ from scrapy.exceptions import DecompressionError, NotConfigured
 from scrapy.http import Response, TextResponse
 from scrapy.responsetypes import responsetypes
 
+from politespiders.core.state import Run
+from politespiders.http.decoding import count_decoded, take_decoder
+from politespiders.http.headers import header
+from politespiders.http.sizes import Sizes
 from politespiders.middlewares.base import RunMiddleware
-from politespiders.readers.encodings import ACCEPTED, BrokenEncoding, Decoder
-from politespiders.runtime.decoding import count_decoded, take_decoder
-from politespiders.runtime.headers import header
-from politespiders.runtime.run import Run
-from politespiders.runtime.sizes import Sizes
+from politespiders.readers.compression import ACCEPTED, BrokenEncoding, Decoder
 
 
 class CompressionMiddleware(RunMiddleware):

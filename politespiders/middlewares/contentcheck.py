@@ -3,8 +3,8 @@
 from scrapy import Request
 from scrapy.http import Response
 
+from politespiders.core import context as keys
 from politespiders.middlewares.base import RunMiddleware
-from politespiders.runtime import keys
 
 
 class ContentCheckMiddleware(RunMiddleware):

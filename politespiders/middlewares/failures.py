@@ -7,16 +7,16 @@ from functools import partial
 from scrapy import Request
 from scrapy.http import Response
 
+from politespiders.core import context as keys
+from politespiders.exceptions import with_failure
+from politespiders.http.failures import exception_failure, response_failure, tag
+from politespiders.http.headers import header, is_redirect, redirect_target
 from politespiders.middlewares.base import RunMiddleware
 from politespiders.middlewares.retry import will_retry
 from politespiders.policy.failures import Failure, blames_site, retry_after
 from politespiders.policy.rate_limits import rate_limit_wait
 from politespiders.policy.redirects import loop_failure
 from politespiders.policy.urls import resolve
-from politespiders.runtime import keys
-from politespiders.runtime.diagnosis import exception_failure, response_failure, tag
-from politespiders.runtime.errors import with_failure
-from politespiders.runtime.headers import header, is_redirect, redirect_target
 
 
 class FailureMiddleware(RunMiddleware):

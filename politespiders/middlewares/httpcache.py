@@ -9,10 +9,10 @@ from scrapy.downloadermiddlewares import httpcache
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
+from politespiders.core import context as keys
+from politespiders.core.state import Run
 from politespiders.policy.errors import InputError
-from politespiders.runtime import keys
-from politespiders.runtime.robots import LIFETIME
-from politespiders.runtime.run import Run
+from politespiders.politeness.robots import LIFETIME
 
 _NEVER_STORED = ("challenge", "invalid_content", "too_large")
 

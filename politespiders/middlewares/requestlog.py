@@ -3,12 +3,12 @@
 from scrapy import Request
 from scrapy.http import Response
 
+from politespiders.core import context as keys
+from politespiders.core.awaited import is_awaited_by_project
+from politespiders.core.state import Run
+from politespiders.http.headers import header
 from politespiders.middlewares.base import RunMiddleware
 from politespiders.middlewares.retry import will_retry
-from politespiders.runtime import keys
-from politespiders.runtime.awaited import is_awaited_by_project
-from politespiders.runtime.headers import header
-from politespiders.runtime.run import Run
 from politespiders.store.requests import NO_ANSWER_YET, Exchange
 
 

@@ -2,15 +2,15 @@
 
 from scrapy import Request
 
-from politespiders import internals
+from politespiders import _compat
+from politespiders.exceptions import Failed, Stopped
 from politespiders.middlewares.base import RunMiddleware
-from politespiders.runtime.errors import Failed, Stopped
 
 
 class RequeueMiddleware(RunMiddleware):
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
         if isinstance(exception, Stopped):
-            back = not internals.is_awaited(self.run.crawler.engine, request)
+            back = not _compat.is_awaited(self.run.crawler.engine, request)
         else:
             failure = exception.failure if isinstance(exception, Failed) else None
             back = bool(failure and failure.kind == "deferred" and failure.reason != "cache_miss")

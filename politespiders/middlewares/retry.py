@@ -5,11 +5,11 @@ from scrapy.downloadermiddlewares.retry import get_retry_request
 from scrapy.http import Response
 from scrapy.utils.response import response_status_message
 
+from politespiders.core import context as keys
+from politespiders.core.state import Run
+from politespiders.exceptions import failure_in
 from politespiders.middlewares.base import RunMiddleware
 from politespiders.policy.failures import is_certificate_fault
-from politespiders.runtime import keys
-from politespiders.runtime.errors import failure_in
-from politespiders.runtime.run import Run
 
 
 def will_retry(request: Request, retries: int) -> bool:

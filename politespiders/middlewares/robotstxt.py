@@ -7,13 +7,13 @@ from scrapy import Request, signals
 from scrapy.exceptions import CloseSpider, IgnoreRequest, NotSupported
 from scrapy.http import Response
 
-from politespiders import internals
+from politespiders import _compat
+from politespiders.core import context as keys
+from politespiders.core.state import Run
+from politespiders.exceptions import Failed, Stopped, with_failure
 from politespiders.middlewares.base import RunMiddleware
 from politespiders.policy.failures import Failure
 from politespiders.policy.urls import needs_no_network
-from politespiders.runtime import keys
-from politespiders.runtime.errors import Failed, Stopped, with_failure
-from politespiders.runtime.run import Run
 
 logger = logging.getLogger(__name__)
 
@@ -66,7 +66,7 @@ class AddonRobotsTxtMiddleware(RobotsTxtMiddleware):
         self._start_crawled |= bool(request.meta.get("is_start_request"))
         # A hit in the cache needs no permission, but a SitemapSpider still needs what robots.txt names.
         replayed = "cached" in response.flags and keys.PURPOSE not in request.meta and self.run.is_open
-        if replayed and internals.has_receivers(self.run.crawler, signals.robots_parsed):
+        if replayed and _compat.has_receivers(self.run.crawler, signals.robots_parsed):
             with suppress(Failed, Stopped):
                 await self.run.robots.read(request)
         return response

@@ -2,12 +2,12 @@
 
 from scrapy import Request
 
+from politespiders.exceptions import Failed, Stopped
+from politespiders.http.headers import header
 from politespiders.middlewares.base import RunMiddleware
 from politespiders.policy.failures import Failure
 from politespiders.policy.identity import has_contact
 from politespiders.policy.urls import needs_no_network
-from politespiders.runtime.errors import Failed, Stopped
-from politespiders.runtime.headers import header
 
 
 class RequiredUserAgentMiddleware(RunMiddleware):

@@ -11,14 +11,14 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http.request import NO_CALLBACK
 
+from politespiders.core import context as keys
+from politespiders.core.state import Run
+from politespiders.documents.downloads import FILE_HEADERS, Downloads, file_types
+from politespiders.exceptions import Failed, Stopped
+from politespiders.http.failures import download
+from politespiders.http.redirects import Trail
 from politespiders.policy.failures import Failure
 from politespiders.policy.urls import resolve
-from politespiders.runtime import keys
-from politespiders.runtime.diagnosis import download
-from politespiders.runtime.downloads import FILE_HEADERS, Downloads, file_types
-from politespiders.runtime.errors import Failed, Stopped
-from politespiders.runtime.run import Run
-from politespiders.runtime.trail import Trail
 from politespiders.store import files
 from politespiders.store.collection import key_of
 from politespiders.store.files import HeldFile

@@ -8,24 +8,24 @@ from politespiders.policy.failures import KINDS
 from politespiders.policy.secrets import split_secrets
 from politespiders.policy.text import iso_time
 from politespiders.policy.urls import split_login
-from politespiders.readers.entries import address_of, stripped
+from politespiders.readers.lists.entries import address_of, stripped
 from politespiders.report.advice import advice
-from politespiders.store import files, trail
+from politespiders.store import files, url_history
 from politespiders.store.collection import key_of
 from politespiders.store.database import Database
-from politespiders.store.trail import Met
+from politespiders.store.url_history import Met
 
 _MOST_STEPS = 20
 _SOURCES = {"cache": "from the cache", "none": "not sent"}
 
 
 def explain(db: Database, text: str) -> dict[str, Any]:
-    text, spiders = stripped(text), trail.spiders(db)
+    text, spiders = stripped(text), url_history.spiders(db)
     url = split_login(address_of(text)[0] or text)[0]
     # A list's unusable entries, and other people's URLs, are kept as they were written.
-    met = trail.find(db, spiders, url) or trail.find(db, spiders, text)
+    met = url_history.find(db, spiders, url) or url_history.find(db, spiders, text)
     if not met and {"api", "oai"} & set(spiders):
-        met = trail.find_api_page(db, split_secrets(url)[0]) or trail.find_api_page(db, url)
+        met = url_history.find_api_page(db, split_secrets(url)[0]) or url_history.find_api_page(db, url)
     if not met and not address_of(text)[0]:
         raise InputError(f"{text[:200]} is not a URL, a domain or a DOI. Give one such as https://example.org/page")
     facts: dict[str, Any] = {"url": url, "state": "unknown"}
@@ -39,7 +39,7 @@ def explain(db: Database, text: str) -> dict[str, Any]:
 
 
 def _of_row(db: Database, met: Met) -> dict[str, Any]:
-    chain, circles = trail.redirects_from(db, met)
+    chain, circles = url_history.redirects_from(db, met)
     end = chain[-1]
     state, reason, detail, until = end.state, end.reason, end.detail, None
     if circles:
@@ -47,7 +47,7 @@ def _of_row(db: Database, met: Met) -> dict[str, Any]:
     elif state == "redirected":  # to an address that has no row
         state = "unknown"
     elif state in ("queued", "deferred"):
-        hold, hold_detail, until = trail.hold_on(db, end.site)
+        hold, hold_detail, until = url_history.hold_on(db, end.site)
         state, reason, detail = "queued", reason or hold, detail or hold_detail
     held = files.held(db, end.key) if end.purpose == "file" else None
     return {
@@ -58,17 +58,17 @@ def _of_row(db: Database, met: Met) -> dict[str, Any]:
         "depth": met.depth,
         "come_back": until and iso_time(until),
         "file": held and held.path,
-        "path": trail.path_to(db, met),
+        "path": url_history.path_to(db, met),
         "redirects": [step.target for step in chain if step.target and step.target != step.url],
-        "attempts": trail.attempts(db, [step.key for step in chain]),
+        "attempts": url_history.attempts(db, [step.key for step in chain]),
     }
 
 
 def _of_no_row(db: Database, spiders: list[str], url: str) -> dict[str, Any]:
     """A robots.txt is in the log without ever being in the queue."""
-    attempts = trail.attempts(db, [key_of(spider, url) for spider in spiders])
+    attempts = url_history.attempts(db, [key_of(spider, url) for spider in spiders])
     if not attempts:
-        return {"attempts": [], "similar": [other for other in _spellings(url) if trail.find(db, spiders, other)]}
+        return {"attempts": [], "similar": [other for other in _spellings(url) if url_history.find(db, spiders, other)]}
     last = attempts[-1]
     waits = KINDS.get(last["reason"]) == "deferred" or not (last["reason"] or last["status"])
     state = "queued" if waits else "failed" if last["reason"] else "fetched"

@@ -1,6 +1,6 @@
 """`scrapy crawl api`: the records of a JSON API."""
 
-from politespiders.readers.pager import Pager
+from politespiders.readers.apis.pager import Pager
 from politespiders.spiders.harvest import HarvestSpider
 
 _PAGING = ("source", "records", "next", "cursor_param", "total", "id")
@@ -11,6 +11,6 @@ class ApiSpider(HarvestSpider):
     arguments = ("url", *_PAGING, "max_records", "key_param", "key_header", "retry")
 
     def make_pager(self, url: str) -> Pager:
-        from politespiders.readers.json_api import json_pager
+        from politespiders.readers.apis.json_api import json_pager
 
         return json_pager(url, **{name: self.args.text(name) for name in _PAGING})

@@ -12,19 +12,19 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.serialize import ScrapyJSONEncoder
 from twisted.python.failure import Failure as Fault
 
+from politespiders.core import context as keys
+from politespiders.core.state import Run
+from politespiders.crawling.arguments import Arguments
+from politespiders.crawling.pipeline_results import ProcessedItems, changes_items
+from politespiders.exceptions import Stopped
+from politespiders.http.failures import named_failure
+from politespiders.http.headers import take_login
+from politespiders.http.redirects import Trail
 from politespiders.policy.errors import InputError
 from politespiders.policy.failures import Failure
 from politespiders.policy.result_mask import ResultMask
 from politespiders.policy.urls import origin_of
-from politespiders.runtime import keys
-from politespiders.runtime.diagnosis import named_failure
-from politespiders.runtime.errors import Stopped
-from politespiders.runtime.frontier import Frontier
-from politespiders.runtime.headers import take_login
-from politespiders.runtime.run import Run
-from politespiders.runtime.trail import Trail
-from politespiders.spiders.arguments import Arguments
-from politespiders.spiders.processed import ProcessedItems, changes_items
+from politespiders.scheduler.frontier import Frontier
 from politespiders.store import reopen, sites
 from politespiders.store.budget import Budget
 from politespiders.store.queue import Outcome, Queue, Result, Task

@@ -7,8 +7,8 @@ from typing import Any
 from scrapy import Request
 from scrapy.http import Response
 
-from politespiders.runtime.downloads import FILE_HEADERS, Downloads
-from politespiders.runtime.trail import Trail
+from politespiders.documents.downloads import FILE_HEADERS, Downloads
+from politespiders.http.redirects import Trail
 from politespiders.spiders.base import PoliteSpider, Verdict
 from politespiders.store import files
 from politespiders.store.files import HeldFile

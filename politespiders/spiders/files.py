@@ -7,14 +7,14 @@ from typing import Any
 from scrapy import Request
 from scrapy.http import Response
 
+from politespiders.core import context as keys
+from politespiders.crawling.arguments import LIST_ARGUMENTS, batches
+from politespiders.documents.downloads import file_types
+from politespiders.exceptions import Failed
 from politespiders.policy.errors import InputError
 from politespiders.policy.failures import Failure
-from politespiders.readers.lists import Entry
-from politespiders.runtime import keys
-from politespiders.runtime.downloads import file_types
-from politespiders.runtime.errors import Failed
-from politespiders.spiders.arguments import LIST_ARGUMENTS, batches
-from politespiders.spiders.bare import other_spelling, with_hint
+from politespiders.politeness.bare_domains import other_spelling, with_hint
+from politespiders.readers.lists.reading import Entry
 from politespiders.spiders.base import Verdict
 from politespiders.spiders.documents import DocumentSpider
 from politespiders.store import files, reopen

@@ -11,16 +11,16 @@ from scrapy import Request
 from scrapy.http import Response
 from scrapy.settings import SETTINGS_PRIORITIES
 
+from politespiders.core import context as keys
+from politespiders.crawling.api_keys import ApiKeys
+from politespiders.http.failures import tagged_failure
+from politespiders.http.headers import header, is_redirect, redirect_target
 from politespiders.policy.errors import InputError
 from politespiders.policy.failures import KINDS, Failure
 from politespiders.policy.harvests import MOST_RESTARTS, Progress
 from politespiders.policy.secrets import split_secrets
 from politespiders.policy.urls import resolve, site_of
-from politespiders.readers.pager import Batch, Pager
-from politespiders.runtime import keys
-from politespiders.runtime.diagnosis import tagged_failure
-from politespiders.runtime.headers import header, is_redirect, redirect_target
-from politespiders.spiders.api_keys import ApiKeys
+from politespiders.readers.apis.pager import Batch, Pager
 from politespiders.spiders.base import PoliteSpider, Verdict, to_json
 from politespiders.store import harvests
 from politespiders.store.collection import key_of

@@ -7,23 +7,23 @@ from typing import Any
 from scrapy import Request
 from scrapy.http import Response
 
+from politespiders.core import context as keys
+from politespiders.crawling.arguments import LIST_ARGUMENTS, Arguments, batches
+from politespiders.crawling.pages import PageReader
+from politespiders.crawling.parsers import absolute, load_parser
+from politespiders.crawling.sitemaps import Sitemaps
+from politespiders.documents.downloads import file_types
+from politespiders.exceptions import Failed
+from politespiders.http.failures import tagged_failure
+from politespiders.http.headers import is_redirect, redirect_target
 from politespiders.policy.errors import InputError
 from politespiders.policy.failures import Failure
 from politespiders.policy.scope import FILTER_NAME, Scope
-from politespiders.readers.lists import Entry
+from politespiders.politeness.bare_domains import other_spelling, with_hint
+from politespiders.readers.lists.reading import Entry
 from politespiders.readers.sitemaps import MAX_SITEMAP_BYTES
-from politespiders.runtime import keys
-from politespiders.runtime.diagnosis import tagged_failure
-from politespiders.runtime.downloads import file_types
-from politespiders.runtime.errors import Failed
-from politespiders.runtime.headers import is_redirect, redirect_target
-from politespiders.spiders.arguments import LIST_ARGUMENTS, Arguments, batches
-from politespiders.spiders.bare import other_spelling, with_hint
 from politespiders.spiders.base import Verdict
 from politespiders.spiders.documents import DocumentSpider
-from politespiders.spiders.pages import PageReader
-from politespiders.spiders.parsers import absolute, load_parser
-from politespiders.spiders.sitemaps import Sitemaps
 from politespiders.store import reopen
 from politespiders.store.budget import Budget
 from politespiders.store.links import LinkGraph

@@ -11,8 +11,8 @@ import pytest
 import trustme
 
 from tests.addon.conftest import items
-from tests.job import until
-from tests.web import Answer, document, moved, page
+from tests.support.job import until
+from tests.support.web import Answer, document, moved, page
 
 
 @pytest.mark.parametrize("scheduler", [None, "their_spiders.OwnScheduler"])

@@ -7,7 +7,7 @@ import socket
 import pytest
 
 from tests.addon.conftest import items
-from tests.web import Answer, document, moved, page
+from tests.support.web import Answer, document, moved, page
 
 STOCK_HANDLER = json.dumps({"http": "scrapy.core.downloader.handlers.http11.HTTP11DownloadHandler"})
 

@@ -6,9 +6,9 @@ import signal
 import pytest
 
 from tests.addon.conftest import items
-from tests.job import until
-from tests.samples import pdf
-from tests.web import document, page
+from tests.support.job import until
+from tests.support.samples import pdf
+from tests.support.web import document, page
 
 PIPELINES = ["scrapy.pipelines.files.FilesPipeline", "politespiders.pipelines.files.FilesPipeline"]
 

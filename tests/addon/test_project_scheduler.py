@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from tests.addon.conftest import items
-from tests.job import until
-from tests.web import page
+from tests.support.job import until
+from tests.support.web import page
 
 ORDERS = {"fifo": "id", "lifo": "id DESC", "priority": "priority DESC, url"}
 

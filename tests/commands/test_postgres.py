@@ -1,4 +1,4 @@
-from tests.postgres import PASSWORD
+from tests.support.postgres import PASSWORD
 
 
 def test_commands_find_a_shared_collection_and_never_make_one(new_job, new_site, database):

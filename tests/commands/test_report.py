@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from tests.job import until
-from tests.web import Answer, document, page
+from tests.support.job import until
+from tests.support.web import Answer, document, page
 
 
 def test_the_report_agrees_with_the_server_across_runs(job, new_site):
@@ -122,4 +122,4 @@ def test_loading_the_commands_imports_nothing_heavy():
     names = ", ".join(f"politespiders.commands.{name}" for name in ("export", "report", "robots", "survey", "why"))
     code = f"import sys, {names}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"politespiders.store", "politespiders.survey", "politespiders.runtime", "ada_url"} & set(loaded)
+    assert not {"politespiders.store", "politespiders.survey", "politespiders.core", "ada_url"} & set(loaded)

@@ -1,10 +1,10 @@
 import sys
 from datetime import UTC, datetime
 
-from politespiders.errands.one_site import time_for
+from politespiders.command_crawls.robots import time_for
 from politespiders.policy.stated_pace import StatedPace
-from tests.job import AGENT, until
-from tests.web import Answer, moved, page
+from tests.support.job import AGENT, until
+from tests.support.web import Answer, moved, page
 
 RULES = "User-agent: *\nCrawl-delay: 0.2\nDisallow: /staff/\nSitemap: https://example.org/map.xml"
 

@@ -1,5 +1,5 @@
-from tests.report.browser import ask
-from tests.web import Answer
+from tests.support.browser import ask
+from tests.support.web import Answer
 
 
 def test_a_list_of_sites_is_asked_for_robots_txt_only_and_only_once(job, new_site):

@@ -5,7 +5,7 @@ import pytest
 from politespiders.policy.errors import InputError
 from politespiders.report.why import describe, explain
 from politespiders.store.collection import Collection
-from tests.web import Answer, document, moved, page
+from tests.support.web import Answer, document, moved, page
 
 
 def why(job, url):

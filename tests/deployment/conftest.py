@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.deployment.servers import OFFLINE, S3, Ftp, Gcs
+from tests.support.servers import OFFLINE, S3, Ftp, Gcs
 
 ROOT = Path(__file__).parents[2]
 

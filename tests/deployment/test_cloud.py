@@ -8,11 +8,11 @@ from itertools import count
 
 import pytest
 
-from tests import postgres, samples
-from tests.deployment.servers import OFFLINE
-from tests.job import AGENT, until
-from tests.services import OpenAlex
-from tests.web import Answer, document, page
+from tests.support import postgres, samples
+from tests.support.job import AGENT, until
+from tests.support.servers import OFFLINE
+from tests.support.services import OpenAlex
+from tests.support.web import Answer, document, page
 
 PDF = samples.pdf()
 PIPELINE = {"politespiders.pipelines.files.FilesPipeline": 1}

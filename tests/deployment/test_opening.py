@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.deployment.servers import free_port
+from tests.support.servers import free_port
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from tests import samples
-from tests.deployment.builds import bare_environment, commit, run
 from tests.deployment.conftest import ROOT
-from tests.web import document, page
+from tests.support import samples
+from tests.support.builds import bare_environment, commit, run
+from tests.support.web import document, page
 
 
 def wheel(checkout, folder):

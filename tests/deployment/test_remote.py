@@ -10,12 +10,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from politespiders.documents.remote.address import Address
 from politespiders.policy.errors import InputError
-from politespiders.runtime.remote.address import Address
-from tests import samples
-from tests.deployment.servers import PASSWORD, free_port
-from tests.job import until
-from tests.web import Answer, document, page
+from tests.support import samples
+from tests.support.job import until
+from tests.support.servers import PASSWORD, free_port
+from tests.support.web import Answer, document, page
 
 PDF = samples.pdf()
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from tests import samples
-from tests.deployment.builds import bare_environment, commit, run
-from tests.deployment.servers import Server, free_port
-from tests.job import AGENT, Job, until
-from tests.web import document
+from tests.support import samples
+from tests.support.builds import bare_environment, commit, run
+from tests.support.job import AGENT, Job, until
+from tests.support.servers import Server, free_port
+from tests.support.web import document
 
 
 class Scrapyd(Server):

@@ -6,9 +6,9 @@ from hashlib import sha256
 
 import pytest
 
-from tests import samples
 from tests.spiders.test_files import PDF, landing, verdicts
-from tests.web import Answer, document, moved, page
+from tests.support import samples
+from tests.support.web import Answer, document, moved, page
 
 SPIDER = """
 import dataclasses

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from politespiders.policy.rate_limits import rate_limit_wait
-from tests.services import Crossref, OpenAlex, header_of
+from tests.support.services import Crossref, OpenAlex, header_of
 
 NOW = 1_700_000_000.0  # Tue, 14 Nov 2023 22:13:20 GMT
 

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from politespiders.readers.checks import archives, check_file, is_html, texts
-from tests import samples
+from tests.support import samples
 
 NOISE = samples.image("bmp")[100:]
 PAGE = b"<!DOCTYPE html><html><body>Please sign in</body></html>"

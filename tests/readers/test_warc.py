@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from warcio import StatusAndHeaders, WARCWriter
 
 from politespiders.readers.warc import MAX_HEADER_BYTES, WarcReader, is_warc
-from tests.readers.warc_records import record
+from tests.support.warc_records import record
 
 URL = "http://a.example/robots.txt"
 A, B, C = (record(URL, body * 40) for body in (b"a", b"b", b"c"))

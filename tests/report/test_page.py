@@ -4,8 +4,8 @@ from politespiders.policy.failures import Failure
 from politespiders.store import sites
 from politespiders.store.queue import Queue
 from politespiders.store.sites import RobotsCopy
-from tests.report.browser import ask
-from tests.report.logs import START, log, made_up
+from tests.support.browser import ask
+from tests.support.logs import START, log, made_up
 
 HOSTILE = "</pre></title></svg>\"'><img src=x onerror=alert(1)><script>document.title='owned'</script>\u202e"
 OVERFLOW = "page.documentElement.scrollWidth - page.documentElement.clientWidth"

@@ -8,7 +8,7 @@ from politespiders.store import requests, sites
 from politespiders.store.collection import Collection
 from politespiders.store.folder import Folder
 from politespiders.store.sites import RobotsCopy
-from tests.report.logs import START, exchanges, log, made_up
+from tests.support.logs import START, exchanges, log, made_up
 
 
 def report(folder):

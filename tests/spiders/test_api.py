@@ -1,14 +1,14 @@
-"""`scrapy crawl api`, against the stand-ins of tests/services.py and small APIs of other shapes."""
+"""`scrapy crawl api`, against the stand-ins of tests/support/services.py and small APIs of other shapes."""
 
 import json
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from tests import samples
-from tests.job import until
-from tests.services import Crossref, OpenAlex
-from tests.web import Answer, document, moved
+from tests.support import samples
+from tests.support.job import until
+from tests.support.services import Crossref, OpenAlex
+from tests.support.web import Answer, document, moved
 
 KEY = "k3y-0f-the/lab"
 PRESETS = {"openalex": OpenAlex, "crossref": Crossref}

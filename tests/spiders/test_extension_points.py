@@ -5,9 +5,9 @@ import signal
 
 import pytest
 
-from tests.job import until
-from tests.samples import pdf
-from tests.web import document, page
+from tests.support.job import until
+from tests.support.samples import pdf
+from tests.support.web import document, page
 
 COMPONENTS = """
 import asyncio, json, os, pathlib

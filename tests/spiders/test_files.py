@@ -8,8 +8,8 @@ from hashlib import sha256
 import brotli
 import pytest
 
-from tests import samples
-from tests.web import Answer, document, moved, page
+from tests.support import samples
+from tests.support.web import Answer, document, moved, page
 
 PDF = samples.pdf()
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests import samples
 from tests.spiders.test_files import PDF, fetch, landing, listing, verdicts
-from tests.web import Answer, document, moved
+from tests.support import samples
+from tests.support.web import Answer, document, moved
 
 
 @pytest.fixture

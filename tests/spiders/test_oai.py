@@ -1,11 +1,11 @@
-"""`scrapy crawl oai`, against the stand-in of tests/services.py."""
+"""`scrapy crawl oai`, against the stand-in of tests/support/services.py."""
 
 import pytest
 
-from tests import samples
-from tests.services import OaiRepository
 from tests.spiders.test_api import KEY, leaks, serve
-from tests.web import document
+from tests.support import samples
+from tests.support.services import OaiRepository
+from tests.support.web import document
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -1,8 +1,8 @@
 import gzip
 import json
 
-from tests import fake_dns
-from tests.web import Answer, document, moved, page
+from tests.support import fake_dns
+from tests.support.web import Answer, document, moved, page
 
 
 def urls(job):

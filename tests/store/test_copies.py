@@ -7,7 +7,7 @@ from politespiders.policy.errors import InputError
 from politespiders.store import requests
 from politespiders.store.copies import Copies, check_free
 from politespiders.store.queue import Offer, Queue, Result
-from tests.store.rows import exchange, settle, url
+from tests.support.rows import exchange, settle, url
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 from politespiders.store import files
 from politespiders.store.files import HeldFile
 from politespiders.store.queue import Offer
-from tests.store.rows import queued, settle, url
+from tests.support.rows import queued, settle, url
 
 
 def ask(queue, **table):

@@ -3,7 +3,7 @@ import pytest
 from politespiders.policy.scope import Scope
 from politespiders.store.links import LinkGraph
 from politespiders.store.queue import Offer
-from tests.store.rows import look, queued, settle, url
+from tests.support.rows import look, queued, settle, url
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from politespiders.store.budget import Budget
 from politespiders.store.queue import Offer, Outcome, Result
 from politespiders.store.refills import next_tasks
 from politespiders.store.totals import totals
-from tests.store.rows import exchange, look, queued, settle, take, url
+from tests.support.rows import exchange, look, queued, settle, take, url
 
 
 def test_redirects_go_first_and_then_the_shallowest(queue):

@@ -1,6 +1,6 @@
 from politespiders.policy.failures import Failure
 from politespiders.store import requests
-from tests.store.rows import exchange, look, url
+from tests.support.rows import exchange, look, url
 
 
 def test_a_request_has_one_row_however_often_it_is_logged(db):

@@ -11,7 +11,7 @@ from politespiders.policy.errors import InputError
 from politespiders.survey import describe, inputs, is_survey_file, run_survey
 from politespiders.survey.rows import Finding
 from politespiders.survey.summary import Tally
-from tests.readers.warc_records import record
+from tests.support.warc_records import record
 
 
 def delay(value):

@@ -1,0 +1,1 @@
+"""Checked downloads: fetching, checking and storing files."""

@@ -1,0 +1,1 @@
+"""Requests and answers: headers, redirects, failures, sizes, private addresses and the cache's storage."""

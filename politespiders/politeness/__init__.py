@@ -1,0 +1,1 @@
+"""Whether a request may go now, and the proof that it did."""

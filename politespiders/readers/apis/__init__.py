@@ -1,0 +1,1 @@
+"""The answers of JSON APIs and OAI-PMH repositories."""

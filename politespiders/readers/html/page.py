@@ -1,0 +1,192 @@
+"""An HTML page, parsed once: its links, what it asks of robots, and its fields."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+from urllib.parse import quote_from_bytes
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from w3lib.encoding import html_to_unicode
+
+from politespiders.policy.urls import resolve, split_login
+from politespiders.readers.html.limits import PageTooDeep, check_link_size, check_markup
+from politespiders.readers.html.signals import signals_of
+from politespiders.readers.html.text import mark_up_text, text_of
+
+__all__ = ["Page", "PageTooDeep"]
+
+_EDGE_SPACE = "".join(map(chr, range(0x21)))
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+_REFRESH = re.compile(r"""\s*[\d.]++[\s;,]++(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.S)
+_TERMS = re.compile(
+    r"terms.{1,5}(?:use|service|conditions)|conditions.of.use|legal.?notice|nutzungsbedingungen|gebruiksvoorwaarden"
+    r"|mentions.l[eé]gales|conditions.(?:g[eé]n[eé]rales|d.?utilisation)|aviso.legal|t[eé]rm(?:in)?os.de.uso"
+    r"|note.legali|termini.(?:di.|d.)(?:uso|utilizzo|servizio)|利用規約|使用条款"
+    r"|(?:^|/)(?:terms|tos|legal|agb|cgu)(?:\.\w{3,4}|/)?$"
+)
+_FEED_TYPE = re.compile(r"rss|atom|rdf|json(?!\+oembed)|oai")
+_API_RELS = {"https://api.w.org/", "service-desc", "api-catalog"}
+_OAI = re.compile(r"/oai(?:2|-?pmh)?(?:/request)?/?(?:\?|$)|[?&]verb=Identify", re.I)
+
+
+class Page:
+    """Raises `PageTooDeep` for markup past the limits in `html_limits`.
+
+    `robots_tags` are the values of the X-Robots-Tag headers, and `agent` is our lower-case product token.
+    """
+
+    def __init__(
+        self, body: bytes, url: str, content_type: str = "", robots_tags: Sequence[str] = (), agent: str = ""
+    ) -> None:
+        self._encoding, markup = html_to_unicode(content_type, body, url=url)
+        self._tree = _parse(markup)
+        self._anchors: list[LexborNode] = []
+        self._nodes: dict[str | None, list[LexborNode]] = {"meta": [], "base": [], "link": [], "noscript": []}
+        self._nodes |= dict.fromkeys(("a", "area", "frame", "iframe"), self._anchors)
+        for node in self._tree.css("[href],[src],meta,noscript"):  # twice as fast as naming the eight
+            if (kind := self._nodes.get(node.tag)) is not None:
+                kind.append(node)
+        # We run no scripts, so the links offered to such readers are ours too.
+        fallback = "".join(node.text() for node in self._nodes["noscript"])
+        if "href" in fallback.lower():
+            self._anchors += _parse(fallback).css("a,area")
+
+        own_url = split_login(resolve(url) or url)[0]
+        bases = (node.attrs.sget("href") for node in self._nodes["base"] if "href" in node.attrs)
+        self._base = resolve(next(bases, ""), own_url) or own_url
+        self._folder = self._base.partition("?")[0].rpartition("/")[0] + "/"
+
+        self._meta = list(self._read_meta())
+        self._signals = signals_of(self._meta, robots_tags, agent)
+        refresh = _REFRESH.match(self._first_meta("refresh"))
+        target = self._address(refresh[1] or refresh[2] or refresh[3]) if refresh else None
+        self.refresh: str | None = target if target != own_url else None
+        self.citation_pdf_url: str | None = self._address(self._first_meta("citation_pdf_url"))
+
+        followed = self._read_links()
+        if "nofollow" in self._signals:
+            followed = dict.fromkeys(followed, False)
+        self.links: list[str] = list(followed)
+        self.follow: list[str] = [link for link, allowed in followed.items() if allowed]
+        self.nofollow: list[str] = [link for link, allowed in followed.items() if not allowed]
+
+    @cached_property
+    def terms_url(self) -> str | None:
+        """The first link whose words or address look like terms of use. Only the page's two ends are searched."""
+        for node in self._anchors[:300] + self._anchors[300:][-300:]:
+            href = node.attrs.sget("href").partition("#")[0]
+            # Anchors can nest, so only the words at their top are read.
+            words = node.text(deep=False).strip() or (node.child.text(deep=False) if node.child else "")
+            looks_right = _TERMS.search(href[-80:].lower()) or (len(words) < 60 and _TERMS.search(words.lower()))
+            if looks_right and (url := self._address(href)):
+                return url
+        return None
+
+    def feeds(self) -> list[dict[str, str]]:
+        """The feeds and APIs that the page advertises, each with `url`, `type` and `title`."""
+        found: dict[str, dict[str, str]] = {}
+        for node in self._nodes["link"]:
+            rels, kind = set(node.attrs.sget("rel").lower().split()), node.attrs.sget("type").strip().lower()
+            advertised = (
+                rels & _API_RELS
+                or ("alternate" in rels and _FEED_TYPE.search(kind))
+                or ("search" in rels and "opensearch" in kind)
+                or any(rel.startswith("oai") for rel in rels)
+            )
+            if advertised and (url := self._address(node.attrs.sget("href"))):
+                title = " ".join(node.attrs.sget("title").split())
+                found.setdefault(url, {"url": url, "type": kind or " ".join(sorted(rels)), "title": title})
+        for url in filter(_OAI.search, self.links):
+            found.setdefault(url, {"url": url, "type": "oai-pmh", "title": ""})
+        return list(found.values())
+
+    def fields(self) -> dict[str, Any]:
+        """The built-in parser's result. In `meta`, a name with several values has a list of them."""
+        return dict(self._fields)
+
+    @cached_property
+    def _fields(self) -> dict[str, Any]:
+        tree = self._tree
+        values: dict[str, list[str]] = {}
+        for name, content in self._meta:
+            values.setdefault(name, []).append(content)
+        node = tree.css_first("title")
+        title = node.text() if node and node.parent and node.parent.tag != "svg" else ""
+        language = tree.root and (tree.root.attrs.get("lang") or tree.root.attrs.get("xml:lang"))
+        body = tree.body  # a frameset has none
+        if body:
+            mark_up_text(body)
+        return {
+            "title": " ".join(title.split()),
+            "h1": " ".join(text_of(body and body.css_first("h1")).split()),
+            "language": (language or self._first_meta("content-language")).strip(),
+            "meta": {name: found if len(found) > 1 else found[0] for name, found in values.items()},
+            "text": text_of(body),
+            "links": self.links,
+            "signals": sorted(self._signals),
+        }
+
+    def _read_meta(self) -> Iterator[tuple[str, str]]:
+        for node in self._nodes["meta"]:
+            attrs = node.attributes
+            if content := (attrs.get("content") or "").strip():
+                names = (attrs.get(key) for key in ("name", "property", "http-equiv"))
+                for name in dict.fromkeys(name.strip().lower() for name in names if name):
+                    if name != "refresh" or "http-equiv" in attrs:
+                        yield name, content
+
+    def _first_meta(self, name: str) -> str:
+        return next((content for found, content in self._meta if found == name), "")
+
+    def _read_links(self) -> dict[str, bool]:
+        """Each link, and whether it occurs without rel=nofollow."""
+        hrefs: dict[str, bool] = {}
+        for node in self._anchors:
+            attrs = node.attributes
+            key = "href" if node.tag in ("a", "area") else "src"
+            if key not in attrs:
+                continue
+            href, rel = attrs[key] or "", attrs.get("rel")
+            href, mark, _ = href.partition("#")
+            if mark and href[-1:] <= " " and href.strip(_EDGE_SPACE):
+                href += mark  # a space before the fragment belongs to the address
+            if not hrefs.get(href) and (href or key == "href"):
+                hrefs[href] = not rel or "nofollow" not in rel.lower().replace(",", " ").split()
+        check_link_size(len(self._base) * (len(hrefs) + len(self._nodes["link"])))
+        links = {self.refresh: True} if self.refresh else {}
+        for href, allowed in hrefs.items():
+            if (url := self._resolve(href)) and not links.get(url):
+                links[url] = allowed
+        return links
+
+    def _address(self, href: str | None) -> str | None:
+        return self._resolve(href) if href else None
+
+    def _resolve(self, href: str) -> str | None:
+        href = href.strip(_EDGE_SPACE)
+        if not href.isascii() and not self._encoding.startswith("utf"):
+            path, mark, query = href.partition("?")
+            href = path + mark + _NOT_ASCII.sub(self._escape, query)
+        # "", "?x" and "http:?x" depend on the page's own name; every other link only on its folder.
+        if href[:1] in "?#" or (":" in href and "://" not in href[:8]) or len(href) + len(self._folder) > 400:
+            return _link(href, self._base)
+        return _cached_link(href, self._folder)
+
+    def _escape(self, text: re.Match[str]) -> str:
+        """A browser sends a query in the page's encoding."""
+        return quote_from_bytes(text[0].encode(self._encoding, "xmlcharrefreplace"))
+
+
+def _parse(markup: str) -> LexborHTMLParser:
+    data = markup.encode()
+    check_markup(data)
+    return LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
+
+
+def _link(href: str, base: str) -> str | None:
+    url = resolve(href, base)
+    return url and split_login(url)[0]
+
+
+_cached_link = lru_cache(maxsize=16384)(_link)

@@ -1,0 +1,1 @@
+"""The lists of URLs that users give us."""

@@ -1,0 +1,1 @@
+"""The download handler, which connects, sends and receives."""

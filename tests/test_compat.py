@@ -1,0 +1,45 @@
+"""Fails when Scrapy or aiohttp changes something private that _compat.py leans on."""
+
+import ast
+import inspect
+from pathlib import Path
+
+import aiohttp
+import pytest
+from scrapy.core import engine
+from scrapy.core.downloader import Downloader, middleware
+from scrapy.downloadermiddlewares import cookies
+
+import politespiders
+from politespiders import _compat
+
+
+@pytest.mark.parametrize(
+    ("owner", "use"),
+    [
+        (engine.ExecutionEngine, "self._slot.nextcall.schedule()"),
+        (engine.ExecutionEngine, "_add_unscheduled_request(request)"),
+        (middleware.DownloaderMiddlewareManager, "self._unscheduled_requests"),
+        (Downloader.needs_backout, "self.total_concurrency <= len(self.active)"),
+        (engine.ExecutionEngine, 'self._stop_mode == "fast"'),
+        (Downloader.fetch, "self.middleware.download_async(self._enqueue_request, request)"),
+        (cookies._is_public_domain, "_split_domain(domain)"),
+        (aiohttp.ClientSession._request, "self._retry_connection"),
+    ],
+)
+def test_what_we_reach_for_is_still_used_that_way(owner, use):
+    assert use in inspect.getsource(owner)
+
+
+def test_the_helpers_take_what_we_pass():
+    assert {"certificate", "ip_address", "stop_download", "body_file"} <= set(
+        inspect.signature(_compat.make_response).parameters
+    )
+
+
+def test_no_other_module_imports_anything_private():
+    for path in Path(politespiders.__file__).parent.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("scrapy") and path.name != "_compat.py":
+                names = [*node.module.split("."), *(alias.name for alias in node.names)]
+                assert not any(name.startswith("_") for name in names), path
