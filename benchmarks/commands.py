@@ -12,8 +12,9 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.measuring import measure, ours
-from politespiders.store import requests, sites
+from politespiders.store import endings, requests, sites
 from politespiders.store.collection import Collection, key_of
+from politespiders.store.endings import UrlEnding
 from politespiders.store.requests import Exchange
 
 START = 1_800_000_000.0
@@ -46,7 +47,7 @@ def build(folder: Path, count: int, site_count: int) -> None:
                 row.pace_rule = "download_delay"
                 part.append(row)
             requests.log(db, run, part)
-            requests.note_fates(db, "site", part)
+            endings.record(db, "site", [UrlEnding.of(row) for row in part])
         collection.end_run(run, "finished")
 
 

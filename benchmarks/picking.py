@@ -8,7 +8,6 @@ import argparse
 import asyncio
 import sys
 import time
-from functools import partial
 from pathlib import Path
 
 from scrapy import Request, Spider, signals
@@ -18,8 +17,12 @@ from scrapy.exceptions import DontCloseSpider
 
 from benchmarks.crawlers import STOCK_SETTINGS
 from benchmarks.measuring import FLAT_OUT
-from politespiders.core.state import Run
+from politespiders.core.parts import part
+from politespiders.core.writer import Writer
 from politespiders.policy.urls import origin_of
+from politespiders.politeness.leases import Leases
+from politespiders.politeness.pacer import Pacer
+from politespiders.politeness.robots import Robots
 from politespiders.spiders.site import SiteSpider
 from politespiders.store import sites
 
@@ -30,15 +33,16 @@ class Idle(Spider):
     name = "idle"
 
 
-async def meet_sites(run: Run, origins: set[str]) -> None:
+async def meet_sites(crawler: Crawler, origins: set[str]) -> None:
     """Get past what is done once for a site: its robots.txt, from a stored copy, and its lease."""
     copy = sites.RobotsCopy(time.time(), 200, None, b"User-agent: *\nDisallow: /private/\n")
-    clocks = {origin: run.pacer.site(origin) for origin in origins}
+    writer = part(crawler, Writer)
+    clocks = {origin: part(crawler, Pacer).site(origin) for origin in origins}
     for origin, clock in clocks.items():
-        run.journal.later(partial(sites.save_robots, run.collection.db, origin, clock.site, copy))
-    await run.journal.flush()
-    await asyncio.gather(*(run.robots.read(Request(origin)) for origin in origins))
-    while [clock for clock in clocks.values() if not run.pacer.leases.holds(clock, time.monotonic())]:
+        writer.later(sites.save_robots, writer.db, origin, clock.site, copy)
+    await writer.flush()
+    await asyncio.gather(*(part(crawler, Robots).read(Request(origin)) for origin in origins))
+    while [clock for clock in clocks.values() if not part(crawler, Leases).may_send(clock, time.monotonic())]:
         await asyncio.sleep(0.05)
 
 
@@ -74,7 +78,7 @@ class Probe:
                 await asyncio.sleep(0.01)
             assert engine.scheduler is not None
             if self.kind != "stock":
-                await meet_sites(Run.of(self.crawler), set(map(origin_of, self.urls)))
+                await meet_sites(self.crawler, set(map(origin_of, self.urls)))
             if self.kind != "frontier":
                 for url in self.urls:
                     engine.crawl(Request(url))

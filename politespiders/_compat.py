@@ -1,4 +1,4 @@
-"""Every use of something private in Scrapy or aiohttp. tests/test_internals.py fails when one of them changes."""
+"""Every use of something private in Scrapy or aiohttp. tests/test_compat.py fails when one of them changes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

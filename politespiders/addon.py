@@ -2,20 +2,21 @@
 
 import os
 import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 from scrapy.crawler import Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings, default_settings
+from scrapy.utils.python import global_object_name
 
 from politespiders import config
-from politespiders.config import Config, SettingError
-from politespiders.core import logs
+from politespiders.config import CacheMode, Config, SettingError
+from politespiders.core import logs, parts
 from politespiders.core.cloud import on_scrapy_cloud
-from politespiders.core.state import Run
-from politespiders.core.tuning import tune
 from politespiders.extensions.unused_settings import unused_settings
 from politespiders.policy.errors import InputError
 from politespiders.spiders.base import PoliteSpider
+from politespiders.tuning import tune
 
 _ABOVE_ALL = SETTINGS_PRIORITIES["cmdline"] + 10  # Scrapy Cloud sets its own at the command line's priority
 _STOCK = "scrapy.downloadermiddlewares."
@@ -42,9 +43,8 @@ MIDDLEWARES = {
     _OURS + "requeue.RequeueMiddleware": 9000,
     _OURS + "requestlog.RequestLogMiddleware": 9010,
     _OURS + "failures.FailureMiddleware": 9020,
-    _OURS + "contentcheck.ContentCheckMiddleware": 9030,
     _OURS + "useragent.RequiredUserAgentMiddleware": 9040,
-    _OURS + "pace.GateMiddleware": 9060,
+    _OURS + "pace.PaceMiddleware": 9060,
 }
 _ROBOTS_ORDER = 9050
 _REPLACED = {
@@ -53,11 +53,19 @@ _REPLACED = {
     _STOCK + "httpcompression.HttpCompressionMiddleware": _OURS + "compression.CompressionMiddleware",
     _STOCK + "httpcache.HttpCacheMiddleware": _OURS + "httpcache.HttpCacheMiddleware",
 }
-# The frontier does their work for the built-in spiders.
+# The built-in spiders do this work themselves.
 _IDLE_MIDDLEWARES = (
-    *("offsite.OffsiteMiddleware", "uriuserinfo.UriUserInfoMiddleware"),
-    *("redirect.RedirectMiddleware", "redirect.MetaRefreshMiddleware"),
+    "offsite.OffsiteMiddleware",
+    "uriuserinfo.UriUserInfoMiddleware",
+    "redirect.RedirectMiddleware",
+    "redirect.MetaRefreshMiddleware",
 )
+_EXTENSIONS = {
+    "politespiders.extensions.lifecycle.Lifecycle": -100,
+    "politespiders.extensions.watchdog.Watchdog": -95,
+    "politespiders.extensions.terminal.Terminal": -90,
+    "politespiders.extensions.progress.Progress": 0,
+}
 _COOKIES = _OURS + "cookies.CookiesMiddleware"
 _CONSOLES = {
     "scrapy.extensions.telnet.TelnetConsole": "TELNETCONSOLE_ENABLED",
@@ -82,47 +90,43 @@ class Addon:
     def update_settings(self, settings: Settings) -> None:
         logs.mask_secrets(settings)
         built_in = issubclass(self.crawler.spidercls, PoliteSpider)
-        unused = list(unused_settings(settings, built_in))  # before we overrule some of them
+        unused = tuple(unused_settings(settings, built_in))  # before we overrule some of them
         settings.setdict(DEFAULTS, "addon")
-        if agent := settings["POLITE_USER_AGENT"] or os.environ.get("POLITE_USER_AGENT"):
-            settings.set("USER_AGENT", agent, "addon")
-        if agent := getattr(self.crawler.spider, "user_agent", None):  # Scrapy still prefers it to the setting
-            settings.set("USER_AGENT", agent, _ABOVE_ALL)
-        settings.set("DOWNLOAD_DELAY_JITTER", 0, _ABOVE_ALL)  # the gate alone decides when a request goes
+        self._set_user_agent(settings)
+        settings.set("DOWNLOAD_DELAY_JITTER", 0, _ABOVE_ALL)  # the pace middleware alone decides when a request goes
         if on_scrapy_cloud():  # there the console would listen on every interface
             settings.set("TELNETCONSOLE_ENABLED", False, _ABOVE_ALL)
-        read, problem = _read_config(settings)
-        Run.attach(self.crawler, read, built_in, problem)
-        Run.of(self.crawler).warnings += unused
+        read = replace(_read_config(settings), built_in=built_in, warnings=unused)
+        parts.start_with(self.crawler, {Config: read})
 
-        _add(settings, "EXTENSIONS", {"politespiders.extensions.lifecycle.Lifecycle": -100})
-        _add(settings, "EXTENSIONS", {"politespiders.extensions.progress.Progress": 0})
-        _add(settings, "EXTENSIONS", {"politespiders.extensions.terminal.Terminal": -90})
+        _add(settings, "EXTENSIONS", _EXTENSIONS)
         _add(settings, "DOWNLOAD_HANDLERS", {"http": HANDLER, "https": HANDLER, "ftp": None, "s3": None})
-        robots = "robotstxt.RobotsTxtMiddleware" if built_in else "robotstxt.AddonRobotsTxtMiddleware"
-        _add(settings, "DOWNLOADER_MIDDLEWARES", MIDDLEWARES | {_OURS + robots: _ROBOTS_ORDER})
+        _add(settings, "DOWNLOADER_MIDDLEWARES", MIDDLEWARES)
         _replace_middlewares(settings)
-        settings.set("HTTPCACHE_ENABLED", read.cache != "off", _ABOVE_ALL)
-        settings.set("HTTPCACHE_IGNORE_MISSING", False, _ABOVE_ALL)  # the gate names the miss
-        if settings["HTTPCACHE_STORAGE"] == default_settings.HTTPCACHE_STORAGE:
-            settings.set("HTTPCACHE_STORAGE", "politespiders.http.cache_storage.SealedCacheStorage", _ABOVE_ALL)
+        _set_up_cache(settings, read.cache)
         if built_in:
-            _use_frontier(settings)
-        elif settings["SCHEDULER_PRIORITY_QUEUE"] == default_settings.SCHEDULER_PRIORITY_QUEUE:
-            settings.set(
-                "SCHEDULER_PRIORITY_QUEUE", "politespiders.scheduler.priority_queue.DueSitePriorityQueue", _ABOVE_ALL
-            )
+            _set_up_built_in(settings)
+        else:
+            _set_up_other(settings)
+
+    def _set_user_agent(self, settings: Settings) -> None:
+        ours = settings["POLITE_USER_AGENT"] or os.environ.get("POLITE_USER_AGENT")
+        if ours:
+            settings.set("USER_AGENT", ours, "addon")
+        of_spider = getattr(self.crawler.spider, "user_agent", None)
+        if of_spider:  # Scrapy still prefers it to the setting
+            settings.set("USER_AGENT", of_spider, _ABOVE_ALL)
 
 
-def _read_config(settings: Settings) -> tuple[Config, InputError | None]:
+def _read_config(settings: Settings) -> Config:
     """Raising here would print a traceback. So a bad setting gets a harmless value, and the run refuses to start."""
     try:
-        return Config.read(settings), None
+        return Config.read(settings)
     except SettingError as error:
         settings.set(error.name, DEFAULTS.get(error.name, getattr(default_settings, error.name, None)), _ABOVE_ALL)
-        return _read_config(settings)[0], error
+        return replace(_read_config(settings), problem=error)
     except InputError as error:
-        return Config.read(Settings(DEFAULTS)), error
+        return replace(Config.read(Settings(DEFAULTS)), problem=error)
 
 
 def _add(settings: Settings, name: str, components: dict[str, Any]) -> None:
@@ -132,12 +136,9 @@ def _add(settings: Settings, name: str, components: dict[str, Any]) -> None:
 
 def _replace_middlewares(settings: Settings) -> None:
     enabled = settings.get_component_priority_dict_with_base("DOWNLOADER_MIDDLEWARES")
-    orders = {key if isinstance(key, str) else f"{key.__module__}.{key.__name__}": enabled[key] for key in enabled}
-    middlewares = {
-        key: order
-        for key, order in settings.getdict("DOWNLOADER_MIDDLEWARES").items()
-        if isinstance(key, str) or f"{key.__module__}.{key.__name__}" not in _REPLACED
-    }
+    orders = {_path_of(key): order for key, order in enabled.items()}
+    named = settings.getdict("DOWNLOADER_MIDDLEWARES")
+    middlewares = {key: order for key, order in named.items() if _path_of(key) not in _REPLACED}
     for stock, ours in _REPLACED.items():
         middlewares[stock] = None
         if ours:  # where the user has switched Scrapy's off, they have their own
@@ -145,9 +146,29 @@ def _replace_middlewares(settings: Settings) -> None:
     settings.set("DOWNLOADER_MIDDLEWARES", middlewares, _ABOVE_ALL)
 
 
-def _use_frontier(settings: Settings) -> None:
+def _path_of(component: str | type) -> str:
+    if isinstance(component, str):
+        return component
+    return global_object_name(component)
+
+
+def _set_up_cache(settings: Settings, mode: CacheMode) -> None:
+    settings.set("HTTPCACHE_ENABLED", mode is not CacheMode.OFF, _ABOVE_ALL)
+    settings.set("HTTPCACHE_IGNORE_MISSING", False, _ABOVE_ALL)  # the pace middleware names the miss
+    if settings["HTTPCACHE_STORAGE"] == default_settings.HTTPCACHE_STORAGE:
+        settings.set("HTTPCACHE_STORAGE", "politespiders.http.cache_storage.SealedCacheStorage", _ABOVE_ALL)
+
+
+def _set_up_other(settings: Settings) -> None:
+    _add(settings, "DOWNLOADER_MIDDLEWARES", {_OURS + "robotstxt.AddonRobotsTxtMiddleware": _ROBOTS_ORDER})
+    if settings["SCHEDULER_PRIORITY_QUEUE"] == default_settings.SCHEDULER_PRIORITY_QUEUE:
+        settings.set("SCHEDULER_PRIORITY_QUEUE", _PRIORITY_QUEUE, _ABOVE_ALL)
+
+
+def _set_up_built_in(settings: Settings) -> None:
     tune()
-    settings.set("SCHEDULER", "politespiders.scheduler.frontier.Frontier", _ABOVE_ALL)
+    _add(settings, "DOWNLOADER_MIDDLEWARES", {_OURS + "robotstxt.RobotsTxtMiddleware": _ROBOTS_ORDER})
+    settings.set("SCHEDULER", "politespiders.scheduler.collection_scheduler.CollectionScheduler", _ABOVE_ALL)
     _add(settings, "DOWNLOADER_MIDDLEWARES", {_STOCK + name: None for name in _IDLE_MIDDLEWARES})
     _add(settings, "DOWNLOADER_MIDDLEWARES", {_STOCK + "cookies.CookiesMiddleware": None, _COOKIES: 700})
     settings.set("SPIDER_MIDDLEWARES_BASE", {}, "addon")
@@ -159,7 +180,7 @@ def _use_frontier(settings: Settings) -> None:
     settings.set("EXTENSIONS_BASE", extensions, "addon")
     settings.setdict(
         {
-            "RESPONSE_MAX_ACTIVE_SIZE": 0,  # each page is limited, and is parsed and dropped as it arrives
+            "RESPONSE_MAX_ACTIVE_SIZE": 0,  # it would stop all sites for one's large pages; see core/large_answers.py
             "DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS": True,
             "RETRY_GIVE_UP_LOG_LEVEL": "INFO",  # the closing lines count the failures
             "WARN_ON_GENERATOR_RETURN_VALUE": False,

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import StrEnum, auto
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,7 +11,7 @@ from platformdirs import user_state_path
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
 from politespiders.policy.errors import InputError
-from politespiders.policy.identity import has_contact
+from politespiders.policy.identity import has_contact, product_token
 from politespiders.policy.pace import Limits
 
 T = TypeVar("T")
@@ -28,6 +29,9 @@ DEFAULTS: dict[str, object] = {
     "POLITE_MAX_REQUESTS": None,
     "POLITE_MAX_WAIT": 300,
     "POLITE_PACE_BY": "host",
+    "POLITE_PARSER_MEMORY": 512_000_000,
+    "POLITE_PARSER_TIMEOUT": 60,
+    "POLITE_PROCESSES": None,
     "POLITE_ROBOTS_UNREACHABLE": "disallow",
     "POLITE_STATE_DIR": None,
     "POLITE_TEST_MODE": False,
@@ -35,6 +39,13 @@ DEFAULTS: dict[str, object] = {
 }
 _TEST_MODE_REQUESTS = 10
 _TLS_VERSIONS = ("TLSv1.0", "TLSv1.1", "TLSv1.2", "TLSv1.3")
+
+
+class CacheMode(StrEnum):
+    OFF = auto()
+    USE = auto()
+    REFRESH = auto()
+    ONLY = auto()
 
 
 @dataclass(frozen=True)
@@ -50,13 +61,21 @@ class Config:
     retries: int
     max_redirects: int
     cap: int | None
-    cache: str
+    cache: CacheMode
     max_page_size: int
+    processes: int | None  # None leaves it to the machine; with 0 a user's parser runs in the crawl's own
+    parser_timeout: float
+    parser_memory: int
     folder: str
     state_dir: Path
     log_file: str
     database: str
     collection: str
+
+    # The add-on knows these.
+    built_in: bool = False  # whether the spider is one of ours
+    problem: InputError | None = None  # for which the run refuses to start
+    warnings: tuple[str, ...] = ()
 
     @classmethod
     def read(cls, settings: BaseSettings) -> "Config":
@@ -68,12 +87,15 @@ class Config:
             raise InputError(
                 "politespiders needs Scrapy's default, asyncio reactor. Remove the TWISTED_REACTOR setting."
             )
-        cap = read.count("POLITE_MAX_REQUESTS") if read.text("POLITE_MAX_REQUESTS") else None
+        cap = read.count_if_given("POLITE_MAX_REQUESTS")
         if cap is None and read.flag("POLITE_TEST_MODE"):
             cap = _TEST_MODE_REQUESTS
         # Scrapy reads these itself, and would answer a mistake with a traceback.
-        read.number("DOWNLOAD_TIMEOUT"), read.number("CLOSESPIDER_TIMEOUT"), read.count("DOWNLOAD_MAXSIZE")
-        read.flag("AUTOTHROTTLE_ENABLED"), read.count("DOWNLOAD_WARNSIZE"), read.count("DEPTH_LIMIT")
+        read.flag("AUTOTHROTTLE_ENABLED")
+        for name in ("DOWNLOAD_TIMEOUT", "CLOSESPIDER_TIMEOUT"):
+            read.number(name)
+        for name in ("DOWNLOAD_MAXSIZE", "DOWNLOAD_WARNSIZE", "DEPTH_LIMIT"):
+            read.count(name)
         for name in ("DOWNLOAD_TLS_MIN_VERSION", "DOWNLOAD_TLS_MAX_VERSION"):
             if settings[name] not in (None, *_TLS_VERSIONS):
                 raise SettingError(name, settings[name], " or ".join(_TLS_VERSIONS))
@@ -96,12 +118,20 @@ class Config:
             cap=cap,
             cache=read.cache_mode(),
             max_page_size=read.count("POLITE_MAX_PAGE_SIZE"),
+            processes=read.count_if_given("POLITE_PROCESSES"),
+            parser_timeout=read.number("POLITE_PARSER_TIMEOUT"),
+            parser_memory=read.count("POLITE_PARSER_MEMORY"),
             folder=read.text("POLITE_DIR"),
             state_dir=Path(read.text("POLITE_STATE_DIR") or user_state_path("politespiders")).expanduser(),
             log_file=read.text("POLITE_LOG_FILE"),
             database=read.text("POLITE_DATABASE"),
             collection=read.text("POLITE_COLLECTION"),
         )
+
+    @property
+    def token(self) -> str:
+        """Our name in robots.txt, unless a request has a user agent of its own."""
+        return product_token(self.robots_agent or self.user_agent)
 
     def check_identity(self) -> None:
         if not has_contact(self.user_agent):
@@ -128,7 +158,8 @@ class _Reader:
 
     def _read(self, name: str, get: Callable[[str], T], valid: Callable[[T], bool], wanted: str) -> T:
         try:
-            if valid(value := get(name)):
+            value = get(name)
+            if valid(value):
                 return value
         except (TypeError, ValueError, OverflowError):
             pass
@@ -144,6 +175,11 @@ class _Reader:
     def count(self, name: str) -> int:
         return self._read(name, self.settings.getint, lambda value: value >= 0, "a whole number, 0 or more")
 
+    def count_if_given(self, name: str) -> int | None:
+        if not self.text(name):
+            return None
+        return self.count(name)
+
     def number(self, name: str, endless: bool = False) -> float:
         def valid(value: float) -> bool:
             return value >= 0 and (endless or math.isfinite(value))
@@ -153,9 +189,11 @@ class _Reader:
     def choice(self, name: str, *choices: str) -> str:
         return self._read(name, lambda name: self.text(name).lower(), choices.__contains__, " or ".join(choices))
 
-    def cache_mode(self) -> str:
+    def cache_mode(self) -> CacheMode:
         if self.text("POLITE_CACHE"):
-            return self.choice("POLITE_CACHE", "off", "use", "refresh", "only")
+            return CacheMode(self.choice("POLITE_CACHE", *CacheMode))
         if not self.flag("HTTPCACHE_ENABLED"):
-            return "off"
-        return "only" if self.flag("HTTPCACHE_IGNORE_MISSING") else "use"
+            return CacheMode.OFF
+        if self.flag("HTTPCACHE_IGNORE_MISSING"):
+            return CacheMode.ONLY
+        return CacheMode.USE

@@ -25,6 +25,10 @@ class Stopped(IgnoreRequest):
         super().__init__("the crawl is stopping")
 
 
+class NotSent(IgnoreRequest):
+    """The request had its turn but could not leave, through no fault of the site's. It waits for another."""
+
+
 def with_failure(error: Exception, failure: Failure) -> Exception:
     """Errbacks check for Scrapy's exception types, which have no place for a reason."""
     vars(error)[_ATTRIBUTE] = failure
@@ -32,4 +36,6 @@ def with_failure(error: Exception, failure: Failure) -> Exception:
 
 
 def failure_in(error: BaseException) -> Failure | None:
-    return error.failure if isinstance(error, Failed) else vars(error).get(_ATTRIBUTE)
+    if isinstance(error, Failed):
+        return error.failure
+    return vars(error).get(_ATTRIBUTE)

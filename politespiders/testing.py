@@ -15,10 +15,12 @@ from scrapy import Request
 from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 
+from politespiders.policy.challenges import challenge_of
 from politespiders.policy.errors import InputError
 from politespiders.policy.identity import has_contact
 from politespiders.policy.pace import Limits
 from politespiders.policy.robots import RobotsRules
+from politespiders.policy.robots_status import RobotsStatus
 from politespiders.policy.secrets import mask
 from politespiders.policy.urls import origin_of
 
@@ -60,9 +62,16 @@ def _ask_leave(session: requests.Session, url: str, delay: float) -> None:
     session.headers["User-Agent"] = agent
     time.sleep(delay)  # the cassette before may have been of this site
     robots = session.get(origin_of(url) + "/robots.txt", allow_redirects=False, timeout=_TIMEOUT)
-    if robots.status_code == 429 or robots.status_code // 100 in (3, 5):
+    meaning = RobotsStatus.of(robots.status_code)
+    if meaning in (RobotsStatus.REDIRECT, RobotsStatus.UNREACHABLE):
         raise InputError(f"{robots.url} answers {robots.status_code}, so its rules are not known.")
-    rules, now = RobotsRules.parse(robots.content if robots.ok else b"", agent), datetime.now(UTC)
+    body = b""
+    if meaning is RobotsStatus.RULES:
+        body = robots.content
+        if challenge_of(robots.status_code, lambda name: robots.headers.get(name, ""), body):
+            raise InputError(f"{robots.url} answers with a bot check, so its rules are not known.")
+    rules = RobotsRules.parse(body, agent)
+    now = datetime.now(UTC)
     if not rules.allows(url) or not rules.open_at(now):
         raise InputError(f"{robots.url} does not allow {url} now.")
     time.sleep(max(delay, rules.delay_at(now)))

@@ -1,1 +1,1 @@
-"""The few requests that commands send, under every promise."""
+"""The few requests that `scrapy robots` and `scrapy survey` send, under every promise."""

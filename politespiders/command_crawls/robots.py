@@ -1,51 +1,61 @@
 """`scrapy robots`: may I, how fast, and is there a better way in?"""
 
-import time
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from politespiders.command_crawls.spider import read_robots
-from politespiders.core import context as keys
-from politespiders.core.state import Run
+from politespiders.command_crawls.typed_site import read_robots
+from politespiders.config import Config
+from politespiders.core.context import RequestContext, context_of_answer
+from politespiders.core.parts import part
+from politespiders.core.readers import Readers
 from politespiders.exceptions import Failed
-from politespiders.http.failures import download, tagged_failure
-from politespiders.http.headers import header, is_redirect, redirect_target
+from politespiders.http.download import download
+from politespiders.http.headers import header
+from politespiders.http.redirects import Redirects
 from politespiders.policy.errors import InputError
 from politespiders.policy.failures import is_certificate_fault
-from politespiders.policy.identity import product_token
+from politespiders.policy.redirects import RedirectChain
 from politespiders.policy.stated_pace import StatedPace
 from politespiders.policy.text import duration
 from politespiders.policy.urls import origin_of
-from politespiders.readers.html.page import Page, PageTooDeep
+from politespiders.politeness.admission import Admission
+from politespiders.politeness.pacer import Pacer
+from politespiders.politeness.robots import Robots
+from politespiders.readers.html.facts import Markup, front_page_facts
+from politespiders.readers.html.limits import PageTooLarge
 from politespiders.report.advice import advice
 from politespiders.report.units import seconds, some
 
 PAGES = 1000
 FRONT_PAGE_WAIT = 15.0
-_MOST_HOPS = 5
+_MOST_REDIRECTS = 4
 
 
 class _Unread(Exception):
     """Why the front page was not read."""
 
 
-async def look_at(run: Run, url: str, bare: bool) -> dict[str, Any]:
+async def look_at(crawler: Crawler, url: str, bare: bool) -> dict[str, Any]:
     try:
-        request, reading = await read_robots(run, url, bare)
+        request, known = await read_robots(crawler, url, bare)
     except Failed as error:
         raise InputError(f"robots.txt was not asked for ({error}). {advice(error.failure.reason)}") from None
-    rules, pace, now = reading.rules, reading.rules.pace, datetime.now(UTC)
-    own_delay = run.config.limits.delay
+    config = part(crawler, Config)
+    rules = known.rules
+    pace = rules.pace
+    now = datetime.now(UTC)
+    own_delay = config.limits.delay
     return {
         "url": request.url,
-        "agent": product_token(run.config.robots_agent or run.config.user_agent),
-        "allowed": not run.robots.refusal(request, reading),
+        "agent": config.token,
+        "allowed": not part(crawler, Admission).refusal(request, known),
         "rule": rules.rule_for(request.url),
-        "problem": reading.problem and str(reading.problem),
+        "problem": known.problem and str(known.problem),
         "delay": pace.delay_at(now),
         "delay_rule": pace.rule_at(now) or None,
         "gap": max(pace.delay_at(now), own_delay),
@@ -54,7 +64,7 @@ async def look_at(run: Run, url: str, bare: bool) -> dict[str, Any]:
         "open_now": pace.open_at(now),
         "seconds_for_1000_pages": round(time_for(PAGES, pace, own_delay, now), 1),
         "sitemaps": rules.sitemaps,
-    } | await _ways_in(run, request)
+    } | await _ways_in(crawler, request)
 
 
 def time_for(pages: int, pace: StatedPace, own_delay: float, start: datetime) -> float:
@@ -74,32 +84,42 @@ def _local_windows(pace: StatedPace, now: datetime) -> list[str]:
     return [f"{start:%H:%M}-{end:%H:%M %Z}" for start, end in windows]
 
 
-async def _ways_in(run: Run, asked: Request) -> dict[str, Any]:
+async def _ways_in(crawler: Crawler, asked: Request) -> dict[str, Any]:
     try:
-        response = await _front_page(run, asked)
-        page = Page(response.body, response.url, header(response, "Content-Type"))
-    except (Failed, PageTooDeep, _Unread) as error:
+        response = await _front_page(crawler, asked)
+        markup = Markup(response.body, response.url, header(response, "Content-Type"))
+        page = await part(crawler, Readers).read_html(markup, front_page_facts)
+    except (Failed, PageTooLarge, _Unread) as error:
         return {"front_page_skipped": str(error), "terms_url": None, "feeds": []}
-    return {"front_page_skipped": None, "terms_url": page.terms_url, "feeds": page.feeds()}
+    return {"front_page_skipped": None, "terms_url": page.terms_url, "feeds": page.feeds}
 
 
-async def _front_page(run: Run, asked: Request) -> Response:
-    url, trusted = origin_of(asked.url) + "/", True
-    for _ in range(_MOST_HOPS):
-        meta = keys.own_meta("page", trusted) | {"max_retry_times": 0, "download_maxsize": run.config.max_page_size}
-        headers = asked.headers if origin_of(url) == origin_of(asked.url) else None
-        request = Request(url, headers=headers, meta=meta, dont_filter=True)
-        await run.robots.permit(request)
-        turn = run.pacer.site(url).turn(time.monotonic(), run.pacer.wall())
-        if turn.wait > FRONT_PAGE_WAIT:
-            raise _Unread(f"its turn is more than {FRONT_PAGE_WAIT:g} s off ({turn.rule})")
-        response = await download(run.crawler, request)
-        if failure := tagged_failure(response.meta):
+async def _front_page(crawler: Crawler, asked: Request) -> Response:
+    async def fetch(chain: RedirectChain) -> Response:
+        meta = RequestContext(may_be_private=chain.may_be_private).meta() | {"max_retry_times": 0}
+        request = Request(chain.url, meta=meta, dont_filter=True)
+        if origin_of(chain.url) == origin_of(asked.url):
+            request.headers.update(asked.headers)
+        await _require_turn_soon(crawler, request)
+        response = await download(crawler, request)
+        failure = context_of_answer(response).failure
+        if failure:
             raise Failed(failure)
-        if not is_redirect(response) or not (target := redirect_target(response)):
-            return response
-        url, trusted = target, trusted and run.addresses.is_local(url)
-    raise _Unread("it keeps redirecting")
+        return response
+
+    start = RedirectChain([origin_of(asked.url) + "/"], may_be_private=True)
+    end = await part(crawler, Redirects).limited_to(_MOST_REDIRECTS).follow(start, fetch)
+    if end.loop:
+        raise _Unread("it keeps redirecting")
+    return end.response
+
+
+async def _require_turn_soon(crawler: Crawler, request: Request) -> None:
+    await part(crawler, Robots).require_permission(request)
+    pacer = part(crawler, Pacer)
+    turn = pacer.own_turn(pacer.site(request.url))
+    if turn.wait > FRONT_PAGE_WAIT:
+        raise _Unread(f"its turn is more than {FRONT_PAGE_WAIT:g} s off ({turn.rule})")
 
 
 def describe(facts: dict[str, Any]) -> Iterator[str]:
@@ -107,7 +127,8 @@ def describe(facts: dict[str, Any]) -> Iterator[str]:
     because = facts["rule"] or "no rule speaks of it"
     if facts["problem"]:
         because = f"robots.txt cannot be read ({facts['problem']})"
-    yield f"{'Allowed' if facts['allowed'] else 'Not allowed'} for {facts['agent']}: {because}"
+    verdict = "Allowed" if facts["allowed"] else "Not allowed"
+    yield f"{verdict} for {facts['agent']}: {because}"
     if is_certificate_fault(facts["problem"]):
         yield advice("tls", facts["problem"])
     if facts["problem"] and not facts["allowed"]:
@@ -126,6 +147,9 @@ def describe(facts: dict[str, Any]) -> Iterator[str]:
         yield f"The front page was not read: {facts['front_page_skipped']}"
         return
     yield f"Terms of use: {facts['terms_url'] or 'no link on the front page'}"
-    yield "Feeds and APIs:" + " none advertised" * (not facts["feeds"])
+    if not facts["feeds"]:
+        yield "Feeds and APIs: none advertised"
+        return
+    yield "Feeds and APIs:"
     for feed in facts["feeds"][:20]:
         yield f"  {feed['url']} ({', '.join(filter(None, (feed['type'], feed['title'][:100])))})"

@@ -1,25 +1,23 @@
 """A command's few requests, sent by a spider of its own so that every promise holds for them too."""
 
-import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
-from scrapy import Request, Spider
-from scrapy.crawler import AsyncCrawlerProcess
+from scrapy import Spider
+from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, Settings, default_settings
 
 from politespiders.addon import Addon
-from politespiders.core import context as keys
-from politespiders.core.state import Run
+from politespiders.core.console import Console
+from politespiders.core.parts import part
+from politespiders.core.state import RunState
 from politespiders.exceptions import Stopped
-from politespiders.http.headers import take_login
 from politespiders.policy.errors import InputError
-from politespiders.politeness.bare_domains import other_spelling
-from politespiders.politeness.robots import Reading
 
+Work = Callable[[Crawler], Awaitable[None]]
 _UNLESS_TYPED = SETTINGS_PRIORITIES["cmdline"] - 1
-# The project's proxies and headers stay. Its queue, its outputs and its waivers are no part of an errand.
+# The project's proxies and headers stay. Its queue, its outputs and its waivers are no part of a command.
 _FORCED = {
     "JOBDIR": None,
     "POLITE_LOG_FILE": None,
@@ -29,28 +27,27 @@ _FORCED = {
 }
 
 
-class _Errand(Spider):
+class _CommandSpider(Spider):
     keeps_own_log = True  # in SQLite, even if the sites' clocks are in PostgreSQL
-    work: Callable[[Run], Awaitable[None]]
+    work: Work
     done = False
 
     async def start(self) -> AsyncIterator[Any]:
-        run = Run.of(self.crawler)
-        run.voice.silent = True
+        state = part(self.crawler, RunState)
+        part(self.crawler, Console).say_only_errors()
         try:
-            if run.is_open:
-                await self.work(run)
+            if state.is_open:
+                await self.work(self.crawler)
                 self.done = True
         except Stopped:
             pass
         except Exception as error:
-            run.fail(error)
-        nothing: list[Request] = []
-        for item in nothing:  # Scrapy wants a generator
-            yield item
+            state.fail(error)
+        return
+        yield  # Scrapy wants a generator
 
 
-def run_errand(project: Settings, name: str, folder: Path, work: Callable[[Run], Awaitable[None]]) -> None:
+def run_as_crawl(project: Settings, name: str, folder: Path, work: Work) -> None:
     """Do `work` in a run whose log goes to `folder`."""
     settings = project.copy()
     settings.set("LOG_LEVEL", "ERROR", _UNLESS_TYPED)
@@ -64,37 +61,10 @@ def run_errand(project: Settings, name: str, folder: Path, work: Callable[[Run],
     settings.set("ADDONS", others | {"politespiders.Addon": 0}, "cmdline")
 
     process = AsyncCrawlerProcess(settings)
-    crawler = process.create_crawler(_Errand)
+    crawler = process.create_crawler(_CommandSpider)
     process.crawl(crawler, name=name, work=work)
     process.start()
-    if not isinstance(crawler.spider, _Errand) or process.bootstrap_failed or Run.of(crawler).problem:
+    if not isinstance(crawler.spider, _CommandSpider) or process.bootstrap_failed or part(crawler, RunState).problem:
         raise SystemExit(1)  # the run has said why
     if not crawler.spider.done:
         raise InputError("Stopped before the end. Run the same command again.")
-
-
-def typed_request(url: str) -> Request:
-    """For an address that the user gave, which may therefore be a private one."""
-    url, headers = take_login(url)
-    return Request(url, headers=headers, meta=keys.own_meta("page", True), dont_filter=True)
-
-
-async def read_robots(run: Run, url: str, bare: bool) -> tuple[Request, Reading]:
-    """The request for the spelling that answered, and its rules. Raises Failed if the site may not be asked yet."""
-    request = typed_request(url)
-    request.meta[keys.GUESS] = bare
-    reading = await run.robots.read(request)
-    if bare and reading.problem and (other := await other_spelling(run, request, reading.problem)):
-        request = typed_request(other)
-        reading = await run.robots.read(request)
-    return request, reading
-
-
-async def side_by_side(count: int, worker: Callable[[], Awaitable[None]]) -> None:
-    """Run that many copies of `worker`. The first error ends them all."""
-    tasks = [asyncio.ensure_future(worker()) for _ in range(count)]
-    try:
-        await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()

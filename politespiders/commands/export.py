@@ -11,12 +11,12 @@ class Command(PoliteCommand):
         from politespiders.report.page import REPORT_NAME, write_report
         from politespiders.report.units import size
         from politespiders.store.copies import Copies, check_free
-        from politespiders.store.lookup import existing, recover_flights
+        from politespiders.store.lookup import existing, recover_open_requests
 
         config = self.config()
         with existing(config.folder, config.database, config.collection) as (collection, folder):
             check_free(folder)
-            recover_flights(collection, folder)
+            recover_open_requests(collection, folder)
             copies = Copies(collection, folder)
             copies.catch_up(afresh=True)
             copies.write_files_table()

@@ -1,13 +1,12 @@
 """`scrapy robots URL`: may I, how fast, and is there a better way in?"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from scrapy.crawler import Crawler
 
 from politespiders.command import Answer, PoliteCommand
 from politespiders.policy.errors import InputError
-
-if TYPE_CHECKING:
-    from politespiders.core.state import Run
 
 
 class Command(PoliteCommand):
@@ -21,7 +20,7 @@ class Command(PoliteCommand):
         from tempfile import TemporaryDirectory
 
         from politespiders.command_crawls.robots import describe, look_at
-        from politespiders.command_crawls.spider import run_errand
+        from politespiders.command_crawls.spider import run_as_crawl
         from politespiders.readers.lists.entries import address_of, stripped
 
         url, bare = address_of(stripped(args[0]))
@@ -29,9 +28,9 @@ class Command(PoliteCommand):
             raise InputError(f"{args[0][:200]} is not a URL or a domain. Give one such as https://example.org/page")
         facts: dict[str, Any] = {}
 
-        async def work(run: "Run") -> None:
-            facts.update(await look_at(run, url, bare))
+        async def work(crawler: Crawler) -> None:
+            facts.update(await look_at(crawler, url, bare))
 
         with TemporaryDirectory(prefix="politespiders-") as folder:
-            run_errand(self.settings, "robots", Path(folder), work)
+            run_as_crawl(self.settings, "robots", Path(folder), work)
         return facts, describe(facts)

@@ -1,30 +1,126 @@
-"""Our keys in `request.meta`."""
+"""All that we know of a request, in one typed place.
 
-FAILURE_KIND = "failure_kind"
-FAILURE_REASON = "failure_reason"
-FAILURE_DETAIL = "failure_detail"
+On the requests that we build it is `meta["polite"]`. Other people's may be pickled into a queue, so theirs is kept
+beside them.
+"""
 
-# Only on requests that we build ourselves, which are never serialised.
-PURPOSE = "polite_purpose"  # robots, page, file, sitemap, api
-LOCAL = "polite_local"  # whether it may go to a private address
-REREAD = "polite_reread"  # a robots.txt that has expired
-GUESS = "polite_guess"  # a bare domain's first spelling: a definite no to its robots.txt is not tried again
-CACHE_AS = "polite_cache_as"  # tells apart answers that one URL gives in turn
-TASK = "polite_task"  # the frontier's row
-EXCHANGE = "polite_exchange"  # the log's row, which the task's outcome may still amend
-INTAKE = "polite_intake"  # decides where the body goes
-CHECK = "polite_check"  # async (response) -> Failure | None
-AWAITED = "polite_awaited"  # the project's own code waits for it
-ROBOTS_DOWNLOAD = "polite_robots_download"  # of which this request is one hop
-IGNORED = "polite_ignored"  # by a handler of request_scheduled
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum, auto
+from pathlib import Path
+from typing import Any, Protocol
+from weakref import WeakKeyDictionary, ref
 
-# On other people's requests, which may be serialised.
-AFTER_PUBLIC = "polite_after_public"  # queued by a spider that had read a public site
-AFTER_WEB = "polite_after_web"  # a file: URL, queued by a spider that had read any site
-GIVEN_BACK = "polite_given_back"  # to the project's scheduler; holds the request's own priority and dont_filter
-QUEUED_IN = "polite_queued_in"  # the pass over that scheduler in which it was queued
+from scrapy import Request
+from scrapy.http import Response
+
+from politespiders.policy.failures import Failure
+from politespiders.policy.purpose import Purpose
+from politespiders.policy.robots import RobotsRules
+from politespiders.store.requests import Exchange
+from politespiders.store.rows import Task
+
+META_KEY = "polite"
 
 
-def own_meta(purpose: str, local: bool) -> dict[str, object]:
-    """For a request whose URL is already normalised and whose redirects we follow ourselves."""
-    return {PURPOSE: purpose, LOCAL: local, "verbatim_url": True, "dont_redirect": True, "allow_offsite": True}
+class BodyPlace(StrEnum):
+    MEMORY = auto()
+    FILE = auto()
+    NOWHERE = auto()  # it is not wanted, and its download is broken off
+
+
+@dataclass(slots=True)
+class BodyPlan:
+    """For an answer that may be a document. The download handler, or the cache, says what it turned out to be."""
+
+    path: Path  # a document's temporary name
+    expect: Sequence[str]  # its acceptable types
+    wants_page: bool = False  # then a document is taken only if its type is expected
+    place: BodyPlace = BodyPlace.MEMORY
+    announced: str = ""  # the type that the answer claims
+
+
+class ContentCheck(Protocol):
+    async def judge(self, response: Response) -> Failure | None:
+        """Runs before the answer is logged or cached, so that bad content counts as a failure."""
+
+
+@dataclass(slots=True)
+class Transfer:
+    """One try's time on the network, by the monotonic clock. Our download handler adds what only it can see."""
+
+    started: float
+    ended: float | None = None
+    status: int | None = None
+    size: int | None = None
+
+
+@dataclass(slots=True)
+class MiddlewareWatch:
+    """Shared by the requests of one robots.txt, which a middleware of the project's may hold up."""
+
+    since: float  # when the project's middlewares got it; infinite while it is with ours
+    withdrawn: bool = False  # it has been asked for past them
+
+
+@dataclass(slots=True, eq=False)
+class RequestContext:
+    # Set by whoever builds the request. A retry has the same.
+    purpose: Purpose = Purpose.PAGE
+    may_be_private: bool = False
+    task: Task | None = None  # its row in the collection's queue
+    body: BodyPlan | None = None
+    check: ContentCheck | None = None
+    watch: MiddlewareWatch | None = None
+    cache_suffix: str = ""  # tells apart the answers that one URL gives in turn
+    is_guess: bool = False  # a bare domain's spelling, after which another can be tried
+    is_reread: bool = False  # a robots.txt that has expired
+    is_awaited: bool = False  # the project's own code waits for it
+    is_ours: bool = True
+
+    # Set by the scheduler.
+    is_ignored: bool = False  # by a handler of request_scheduled
+    can_go_back: bool = False  # its queue would keep it for a later run
+
+    # Set on its way through the middlewares.
+    allowed_by: RobotsRules | None = None  # so that its URL is matched once
+    exchange: Exchange | None = None  # the row of the try that is under way
+    transfer: Transfer | None = None  # once it has its turn
+    failure: Failure | None = None  # of its last try
+    will_retry: bool = False
+
+    _request: ref[Request] | None = field(default=None, repr=False)
+
+    def meta(self) -> dict[str, Any]:
+        """For a request whose URL is already normalised, and whose redirects we follow ourselves."""
+        return {META_KEY: self, "verbatim_url": True, "dont_redirect": True, "allow_offsite": True}
+
+
+_of_others: WeakKeyDictionary[Request, RequestContext] = WeakKeyDictionary()
+
+
+def context_of(request: Request) -> RequestContext:
+    context: RequestContext | None = request.meta.get(META_KEY)
+    if context is None:
+        return _context_of_other(request)
+    if context._request is None:
+        context._request = ref(request)
+    elif context._request() is not request:  # a retry, or a middleware's copy, has a way of its own to go
+        context = replace(
+            context, can_go_back=False, allowed_by=None, exchange=None, transfer=None, _request=ref(request)
+        )
+        request.meta[META_KEY] = context
+    return context
+
+
+def context_of_answer(response: Response) -> RequestContext:
+    assert response.request
+    return context_of(response.request)
+
+
+def _context_of_other(request: Request) -> RequestContext:
+    context = _of_others.get(request)
+    if context is None:
+        context = RequestContext(is_ours=False)
+        _of_others[request] = context
+    return context

@@ -1,10 +1,8 @@
-"""What reaches the log and the terminal: never a secret, and in a quiet log still the few lines that matter."""
+"""What reaches the log: never a secret, and never a site's control characters."""
 
 import logging
 import os
 import re
-import sys
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from traceback import format_exception
@@ -13,7 +11,7 @@ from typing import Any
 from scrapy.settings import BaseSettings
 
 from politespiders.policy.secrets import declare, mask, remember
-from politespiders.policy.text import printable, printable_lines
+from politespiders.policy.text import printable_lines
 
 _SECRET_SETTING = re.compile(r"(_|^)(PASS|PASSWORD|SECRET|TOKEN|API_?KEY|ACCESS_KEY)$")
 _NOT_FOR_SITES = ("AWS_", "FTP_", "MAIL_", "TELNETCONSOLE_")
@@ -37,8 +35,10 @@ def mask_secrets(settings: BaseSettings) -> None:
     """From now on, in every logger and handler of the process."""
     for name in settings:
         if _SECRET_SETTING.search(name) and isinstance(settings[name], str) and settings.getpriority(name):
-            hide = remember if name.startswith(_NOT_FOR_SITES) else declare
-            hide(settings[name])
+            if name.startswith(_NOT_FOR_SITES):
+                remember(settings[name])
+            else:
+                declare(settings[name])
     make = logging.getLogRecordFactory()
     if make.__module__ == __name__:
         return
@@ -48,45 +48,11 @@ def mask_secrets(settings: BaseSettings) -> None:
         if type(record) is logging.LogRecord:
             record.__class__ = _MaskedRecord
         else:
-            record.msg, record.args = _safe_text(record, record.getMessage()), ()
+            record.msg = _safe_text(record, record.getMessage())
+            record.args = ()
         return record
 
     logging.setLogRecordFactory(masked)
-
-
-class Voice:
-    """Plain lines for the person who started the crawl. They show at the default level, and not from ERROR up."""
-
-    def __init__(self, settings: BaseSettings) -> None:
-        level = settings["LOG_LEVEL"]
-        self.silent = logging.getLevelNamesMapping().get(level, level) >= logging.ERROR
-        # Under scrapyd and Scrapy Cloud the log is all that anyone sees.
-        self.to_log = bool(settings["LOG_FILE"]) or sys.stderr is not sys.__stderr__
-        self.silent |= not self.to_log and not settings.getbool("LOG_ENABLED")
-        self.on_terminal = not self.silent and not self.to_log and sys.stderr.isatty()
-        self.before_line: Callable[[], object] = lambda: None
-        self.on_broken_pipe: Callable[[], object] = lambda: None
-
-    def say(self, line: str, level: int = logging.INFO) -> None:
-        if self.silent and level < logging.ERROR:
-            return
-        line = printable(mask(line))
-        if self.to_log:
-            record = logging.LogRecord("politespiders", level, "", 0, line, (), None)
-            for handler in logging.root.handlers:
-                handler.handle(record)
-        if not self.to_log or (level >= logging.ERROR and sys.stderr is sys.__stderr__):
-            self.before_line()
-            self.write(line + "\n")
-
-    def write(self, text: str) -> None:
-        """To the terminal, which may have been closed."""
-        try:
-            print(text, end="", file=sys.stderr, flush=True)
-        except OSError as error:
-            silence(sys.stderr.fileno())
-            if isinstance(error, BrokenPipeError):
-                self.on_broken_pipe()
 
 
 def silence(descriptor: int) -> None:

@@ -1,172 +1,196 @@
-"""Everything that a run writes goes through here, and is committed in groups several times a second."""
+"""Everything that a run writes to its collection goes through here, and is committed in groups."""
 
 import asyncio
 import logging
-import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, ParamSpec, Protocol, Self, TypeVar
 
+from scrapy.crawler import Crawler
+
+from politespiders import signals
+from politespiders.core.clock import Clock
+from politespiders.core.parts import part
+from politespiders.core.pending_rows import PendingRows, RowBatch
+from politespiders.core.state import RunState
 from politespiders.core.ticker import Ticker
 from politespiders.exceptions import Stopped
 from politespiders.store import requests
 from politespiders.store.collection import Collection
 from politespiders.store.database import Unavailable
-from politespiders.store.requests import Exchange
 
 logger = logging.getLogger(__name__)
+P = ParamSpec("P")
 T = TypeVar("T")
 _INTERVAL = 0.2
-_BEAT_EVERY = 2.0
-_SLOW = 0.5  # a request under way for longer is written down before its answer
+_LIFE_SIGN_EVERY = 2.0
+_PATIENCE_WHEN_STOPPING = 1.5  # with a database that is away
 
 
-class Draft(Protocol):
+class Batch(Protocol):
+    """A contributor's share of one transaction. Both methods may run in the database's thread, and more than once."""
+
     def read(self) -> None:
-        """Just before the transaction."""
+        """Just before the transaction, while other workers can still write."""
 
     def write(self) -> None:
-        """Inside the transaction. Like `read`, perhaps in another thread, and again if the transaction is."""
-
-    def apply(self) -> None:
-        """On the event loop, once it is committed."""
+        """Inside the transaction, before its rows and its jobs."""
 
 
-class Journal:
-    def __init__(self, collection: Collection, run: int, spider: str, fail: Callable[[Exception], None]) -> None:
-        self.collection = collection
-        self.run = run
-        self.draft: Callable[[], Draft | None] = lambda: None  # the frontier's share of each commit
-        self.open: set[Exchange] = set()  # sent, and not yet closed
-        self._impatient_since: float | None = None
-        self._commits = 0
-        self._spider = spider
-        self._fail = fail
-        self._closed: list[Exchange] = []
-        self._fates: list[Exchange] = []
-        self._flights: set[Exchange] = set()
-        self._jobs: list[tuple[Callable[[], Any], asyncio.Future[Any] | None]] = []
-        self._beaten = time.monotonic()
-        self._broken = self._away = False
+class Contributor(Protocol):
+    """Has a say in each commit. Both methods run on the event loop."""
+
+    def next_batch(self) -> Batch | None: ...
+
+    def committed(self, batch: Any) -> None: ...
+
+
+class _Job(NamedTuple):
+    work: Callable[[], Any]
+    waiter: asyncio.Future[Any] | None
+
+
+class Writer:
+    def __init__(self, clock: Clock, on_error: Callable[[Exception], None]) -> None:
+        """After an error nothing more is committed, but for the request log at the close."""
+        self._clock = clock
+        self._on_error = on_error
+        self._ticker = Ticker(self.flush, _INTERVAL, clock, on_error)
+        self._contributors: list[Contributor] = []
+        self._jobs: list[_Job] = []
         self._one_at_a_time = asyncio.Lock()
-        self._ticker = Ticker(self.flush, _INTERVAL, fail)
+        self._commits = 0
+        self._last_life_sign = clock.monotonic()
+        self._stopping_since: float | None = None
+        self._database_away = False
+        self._ended = False
 
-    @property
-    def impatient_since(self) -> float | None:
-        """Once the crawl is stopping, a database that is away is not awaited."""
-        return self._impatient_since
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        writer = cls(part(crawler, Clock), part(crawler, RunState).fail)
+        crawler.signals.connect(writer.run_stopping, signals.run_stopping)
+        return writer
 
-    @impatient_since.setter
-    def impatient_since(self, moment: float) -> None:
-        self._impatient_since, self.collection.db.impatient = moment, True
+    def open(self, collection: Collection, run: int, spider: str) -> None:
+        self.collection = collection
+        self.db = collection.db
+        self.run = run
+        self.rows = PendingRows(self.db, run, spider)
+        self._ticker.start()
+
+    def add_contributor(self, contributor: Contributor) -> None:
+        self._contributors.append(contributor)
 
     def hurry(self) -> None:
         self._ticker.hurry()
 
-    def log(self, exchange: Exchange, *, fate: bool = False) -> None:
-        """Close a row. With `fate` it is also the last word on a URL that is in no queue of ours."""
-        self.open.discard(exchange)
-        self._closed.append(exchange)
-        if fate:
-            self.note_fate(exchange)
+    def later(self, work: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> None:
+        """Call `work` in the next transaction."""
+        self._jobs.append(_Job(partial(work, *args, **kwargs), None))
 
-    def note_fate(self, exchange: Exchange) -> None:
-        self._fates.append(exchange)
-
-    def later(self, job: Callable[[], object]) -> None:
-        """Do `job` in the next transaction."""
-        self._jobs.append((job, None))
-
-    async def commit(self, job: Callable[[], T]) -> T:
-        """Do `job` in the next transaction, after all that came before it, and give its result."""
-        if self._broken:
+    async def commit(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Call `work` in the next transaction, after all that came before it, and give its result."""
+        if self._ended:
             raise Stopped
-        result: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._jobs.append((job, result))
+        waiter: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._jobs.append(_Job(partial(work, *args, **kwargs), waiter))
         self.hurry()
-        return await result
+        return await waiter
 
-    async def walk(self, part: Callable[[int], int]) -> None:
-        """A long job in parts, between which the crawl stays alive and can be stopped."""
-        after = await self.commit(partial(part, 0))
+    async def walk(self, step: Callable[[int], int]) -> None:
+        """A long job in steps, between which the crawl stays alive. Each says where the next goes on, or 0."""
+        after = await self.commit(step, 0)
         while after:
-            after = await self.commit(partial(part, after))
+            after = await self.commit(step, after)
 
     async def flush(self) -> None:
         async with self._one_at_a_time:
-            if not self._broken:
+            if not self._ended:
                 await self._flush()
 
     async def _flush(self) -> None:
-        now, db = time.monotonic(), self.collection.db
-        draft, beat = self.draft(), now - self._beaten > _BEAT_EVERY
-        slow = [exchange for exchange in self.open - self._flights if now - exchange.started > _SLOW]
-        if not (draft or beat or slow or self._closed or self._fates or self._jobs):
+        batches = self._collect_batches()
+        now = self._clock.monotonic()
+        life_sign_due = now - self._last_life_sign > _LIFE_SIGN_EVERY
+        if not (batches or life_sign_due or self.rows or self._jobs):
             return
-        closed, fates, jobs = self._closed, self._fates, self._jobs
-        self._closed, self._fates, self._jobs = [], [], []
-        landed = [exchange.seq for exchange in closed if exchange in self._flights]
-
-        self._commits += 1
-        results: list[Any] = []
-        written = False
-
-        def work() -> None:
-            nonlocal written
-            if written and self.collection.commits(self.run) == self._commits:
-                return  # only the answer to our COMMIT was lost
-            if draft:
-                draft.write()
-            requests.log(db, self.run, closed)
-            requests.note_fates(db, self._spider, fates)
-            requests.land(db, self.run, landed)
-            requests.log_flights(db, self.run, slow)
-            results[:] = [job() for job, _ in jobs]
-            if beat or db.shared:
-                self.collection.beat(self.run, self._commits)
-            written = True
-
+        rows = self.rows.take()
+        jobs = self._jobs
+        self._jobs = []
         try:
-            await db.commit(work, self._give_up, draft.read if draft else lambda: None)
+            results = await self._transact(list(batches.values()), rows, jobs, life_sign_due)
         except Exception as error:
-            self._closed += closed
+            self.rows.put_back(rows)
             self._jobs += jobs
-            self._break()
-            self._fail(error)
+            self._end()
+            self._on_error(error)
             return
-        self._away = False
-        self._beaten = now if beat else self._beaten
-        self._flights.update(slow)
-        self._flights.difference_update(closed)
-        if draft:
-            draft.apply()
-        for (_, waiter), result in zip(jobs, results, strict=True):
-            if waiter and not waiter.done():
-                waiter.set_result(result)
+        self._database_away = False
+        if life_sign_due:
+            self._last_life_sign = now
+        for contributor, batch in batches.items():
+            contributor.committed(batch)
+        for job, result in zip(jobs, results, strict=True):
+            if job.waiter and not job.waiter.done():
+                job.waiter.set_result(result)
 
-    def _break(self) -> None:
-        self._broken = True
-        for _, waiter in self._jobs:
-            if waiter and not waiter.done():
-                waiter.set_exception(Stopped())
+    def _collect_batches(self) -> dict[Contributor, Batch]:
+        offered = {contributor: contributor.next_batch() for contributor in self._contributors}
+        return {contributor: batch for contributor, batch in offered.items() if batch}
+
+    async def _transact(self, batches: list[Batch], rows: RowBatch, jobs: list[_Job], life_sign: bool) -> list[Any]:
+        """Tried again and again while the database is away. Returns the jobs' results."""
+        self._commits += 1
+        results: list[Any] | None = None
+
+        def read() -> None:
+            for batch in batches:
+                batch.read()
+
+        def write() -> list[Any]:
+            nonlocal results
+            if results is not None and self.collection.commits(self.run) == self._commits:
+                return results  # only the answer to our COMMIT was lost
+            for batch in batches:
+                batch.write()
+            self.rows.write(rows)
+            results = [job.work() for job in jobs]
+            if life_sign or self.db.shared:
+                self.collection.beat(self.run, self._commits)
+            return results
+
+        return await self.db.commit(write, self._give_up, read)
+
+    def run_stopping(self) -> None:
+        """From now on a database that is away is not awaited for long."""
+        self.db.stop_waiting()
+        if self._stopping_since is None:
+            self._stopping_since = self._clock.monotonic()
 
     def _give_up(self, error: Unavailable) -> bool:
-        if not self._away:
+        if not self._database_away:
             logger.warning("Waiting for the database (%s)", error)
-        self._away = True
-        return self.impatient_since is not None and time.monotonic() - self.impatient_since > 1.5
+        self._database_away = True
+        if self._stopping_since is None:
+            return False
+        return self._clock.monotonic() - self._stopping_since > _PATIENCE_WHEN_STOPPING
+
+    def _end(self) -> None:
+        self._ended = True
+        for job in self._jobs:
+            if job.waiter and not job.waiter.done():
+                job.waiter.set_exception(Stopped())
 
     async def close(self, outcome: str) -> None:
         """The rows of requests are small, so they are tried even when results can no longer be stored."""
         await self._ticker.stop()
         await self.flush()
-        self._break()
-        for exchange in self.open:
-            exchange.detail = exchange.detail or requests.NO_ANSWER_YET * (exchange.status is None)
+        self._end()
+        rows = self.rows.take_last()
 
-        def work() -> None:
-            requests.log(self.collection.db, self.run, [*self._closed, *self.open])
+        def write() -> None:
+            self.rows.write(rows)
             self.collection.end_run(self.run, outcome)
-            requests.adopt_flights(self.collection.db)
+            requests.adopt_open(self.db)
 
-        await self.collection.db.commit(work, self._give_up)
+        await self.db.commit(write, self._give_up)

@@ -1,71 +1,106 @@
 """The `site` spider's sitemaps: found through each seed's robots.txt, and read into pages at depth 2."""
 
 import asyncio
-from contextlib import suppress
 from functools import partial
+from typing import Self
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from politespiders.core import context as keys
-from politespiders.core.state import Run
+from politespiders.config import Config
+from politespiders.core.context import RequestContext
+from politespiders.core.parts import part
+from politespiders.core.readers import Readers
+from politespiders.core.writer import Writer
 from politespiders.crawling.arguments import batches
 from politespiders.exceptions import Failed
-from politespiders.policy.failures import Failure
+from politespiders.http.addresses import Addresses
+from politespiders.policy.failures import Failure, Reason
+from politespiders.policy.purpose import Purpose
 from politespiders.policy.urls import origin_of, resolve, split_login
+from politespiders.politeness.robots import Robots
+from politespiders.processes.process import Limits, Overrun
 from politespiders.readers.sitemaps import NotASitemap, read_sitemap
-from politespiders.store.queue import Offer, Outcome, Queue, Task
+from politespiders.store.queue import Queue
+from politespiders.store.rows import Offer, Outcome, Task, UrlState
 
 _DEEPEST_INDEX = 5  # the protocol allows no index within an index, yet sites have them
+_LIMITS = Limits(seconds=600, cpu_seconds=60, memory=600_000_000)  # which the reader's own limits keep well within
 
 
 class Sitemaps:
-    def __init__(self, run: Run, queue: Queue) -> None:
-        self._run = run
+    def __init__(
+        self,
+        queue: Queue,
+        allow_unreachable: bool,
+        robots: Robots,
+        addresses: Addresses,
+        readers: Readers,
+        writer: Writer,
+    ) -> None:
         self._queue = queue
+        self._allow_unreachable = allow_unreachable
+        self._robots = robots
+        self._addresses = addresses
+        self._readers = readers
+        self._writer = writer
         self._origins: set[str] = set()
 
-    async def of_seed(self, url: str, local: bool) -> list[Offer]:
-        origin = origin_of(url)
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, queue: Queue) -> Self:
+        return cls(
+            queue,
+            part(crawler, Config).allow_unreachable,
+            part(crawler, Robots),
+            part(crawler, Addresses),
+            part(crawler, Readers),
+            part(crawler, Writer),
+        )
+
+    async def of_seed(self, seed: str, may_be_private: bool) -> list[Offer]:
+        origin = origin_of(seed)
         if origin in self._origins:
             return []
         self._origins.add(origin)
-        with suppress(Failed):  # the site is left for a later run, which asks again
-            reading = await self._run.robots.read(Request(url, meta=keys.own_meta("page", local)))
-            if not reading.problem or self._run.config.allow_unreachable:
-                named = filter(None, (resolve(name, origin + "/") for name in reading.rules.sitemaps))
-                urls = [split_login(name)[0] for name in named] or [origin + "/sitemap.xml"]
-                trusted = self._run.addresses.is_local(url)
-                return [
-                    Offer(
-                        name, 1, self._queue.key(url), "sitemap", local=trusted or (local and origin_of(name) == origin)
-                    )
-                    for name in urls
-                ]
-        return []
+        try:
+            known = await self._robots.read(Request(seed, meta=RequestContext(may_be_private=may_be_private).meta()))
+        except Failed:  # the site is left for a later run, which asks again
+            return []
+        if known.problem and not self._allow_unreachable:
+            return []
+        named = filter(None, (resolve(name, origin + "/") for name in known.rules.sitemaps))
+        urls = [split_login(url)[0] for url in named] or [origin + "/sitemap.xml"]
+        offers = []
+        for url in urls:
+            private = self._addresses.is_private(seed) or (may_be_private and origin_of(url) == origin)
+            offers.append(Offer(url, 1, self._queue.key(seed), Purpose.SITEMAP, may_be_private=private))
+        return offers
 
     async def of_earlier_seeds(self) -> None:
         """Seeds that earlier runs fetched, perhaps without asking for sitemaps."""
-        journal = self._run.journal
-        for seeds in batches(iter(await journal.commit(self._queue.seeds_without_sitemap)), 50):
-            found = await asyncio.gather(*(self.of_seed(url, local) for url, local in seeds))
-            await journal.commit(partial(self._queue.offer, [offer for offers in found for offer in offers]))
+        seeds = await self._writer.commit(self._queue.seeds_without_sitemap)
+        for some in batches(iter(seeds), 50):
+            found = await asyncio.gather(*(self.of_seed(*seed) for seed in some))
+            await self._writer.commit(self._queue.offer, [offer for offers in found for offer in offers])
 
-    def read(self, task: Task, response: Response) -> Outcome:
+    async def read(self, task: Task, response: Response) -> Outcome:
         try:
-            sitemap = read_sitemap(response.body, response.url)
+            sitemap = await self._readers.run(partial(read_sitemap, response.body, response.url), _LIMITS)
         except NotASitemap as error:
-            return Outcome.of(task, Failure("invalid_content", str(error)))
-        detail = "read up to the protocol's limit" if sitemap.cut else ""
-        links = [split_login(url)[0] for url in sitemap.pages]
-        return Outcome(
-            task, "fetched", detail=detail, links=links, offers=self.nested(task, response, sitemap.sitemaps)
-        )
+            return Outcome.of(task, Failure(Reason.INVALID_CONTENT, str(error)))
+        except Overrun as overrun:
+            return Outcome.of(task, Failure(Reason.TOO_LARGE, f"reading the sitemap {overrun}"))
+        outcome = Outcome(task, UrlState.FETCHED, links=sitemap.pages)
+        outcome.offers = self.nested(task, response, sitemap.sitemaps)
+        if sitemap.cut:
+            outcome.detail = "read up to the protocol's limit"
+        return outcome
 
     def nested(self, task: Task, response: Response, urls: list[str]) -> list[Offer]:
         """The sitemaps that this one lists, or redirects to."""
-        local, skip = (
-            self._run.addresses.is_local(response.url),
-            "trap_sitemap" if task.hops >= _DEEPEST_INDEX else None,
-        )
-        return [Offer(split_login(url)[0], 1, task.key, "sitemap", skip, local, task.hops + 1) for url in urls]
+        from_private = self._addresses.is_private(response.url)
+        skip = None
+        if task.hops >= _DEEPEST_INDEX:
+            skip = "trap_sitemap"
+        return [Offer(url, 1, task.key, Purpose.SITEMAP, skip, from_private, task.hops + 1) for url in urls]

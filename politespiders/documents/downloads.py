@@ -4,130 +4,137 @@ The `files` spider, `site -a files=...` and the item pipeline all go through her
 """
 
 from collections.abc import Sequence
-from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Self
 
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from politespiders.core import context as keys
-from politespiders.core.state import Run
+from politespiders import signals
+from politespiders.core.clock import Clock
+from politespiders.core.context import BodyPlan, RequestContext, context_of_answer
+from politespiders.core.folder import RunFolder
+from politespiders.core.parts import part
+from politespiders.core.readers import Readers, process_count
+from politespiders.core.state import RunState
+from politespiders.core.writer import Writer
+from politespiders.documents.checker import FileCheck
+from politespiders.documents.file_store import FileStore
 from politespiders.documents.storage import open_store
 from politespiders.exceptions import Stopped
-from politespiders.http.failures import tagged_failure
-from politespiders.http.headers import header, is_redirect, redirect_target
-from politespiders.http.partial_file import Intake
-from politespiders.http.redirects import Trail
-from politespiders.policy.errors import InputError
-from politespiders.policy.failures import Failure
+from politespiders.http.headers import redirect_target
+from politespiders.http.partial_file import PartialFile
+from politespiders.policy.failures import Failure, Kind, Reason
 from politespiders.policy.filenames import type_of_url
-from politespiders.policy.filetypes import canonical_type
+from politespiders.policy.purpose import Purpose
+from politespiders.policy.redirects import RedirectChain
 from politespiders.policy.secrets import mask_url
 from politespiders.policy.urls import split_login
-from politespiders.readers.checks import Checker
-from politespiders.readers.html.page import Page, PageTooDeep
+from politespiders.processes.pool import ProcessPool
 from politespiders.store import files
 from politespiders.store.files import HeldFile
 
 # Without a Content-Encoding, the bytes on disk are the server's own, and a Range request can continue them.
 FILE_HEADERS = {"Accept": "*/*", "Accept-Encoding": "identity"}
-
-
-def file_types(name: str, value: str) -> tuple[str, ...]:
-    """The types in an argument such as `pdf, .XLSX`."""
-    types = tuple(dict.fromkeys(map(canonical_type, value.replace(",", " ").split())))
-    if not all(kind.isalnum() and kind.isascii() and len(kind) <= 10 for kind in types):
-        raise InputError(f"{name} takes file types such as pdf,xlsx, not {value!r}")
-    return types
+_MOST_PROCESSES = 2  # of its own, as checking a large file would keep pages waiting
 
 
 class Downloads:
-    def __init__(self, run: Run, *, awaited: bool = False) -> None:
-        """Downloads that are `awaited` by an item are in no queue, so they go on after a stop."""
-        self._run = run
-        self._partial = run.folder.path / ".partial"
-        self._checker = Checker()
+    def __init__(
+        self,
+        folder: Path,
+        store: FileStore,
+        checkers: Readers,
+        state: RunState,
+        writer: Writer,
+        clock: Clock,
+        awaited: bool,
+    ) -> None:
+        self.store = store
+        self._partial = folder / ".partial"
+        self._checkers = checkers
+        self._state = state
+        self._writer = writer
+        self._clock = clock
         self._awaited = awaited
-        self.store = open_store(run.crawler, run.folder.path)
-        (run.on_halt if awaited else run.on_break_off).extend([self._checker.close, self.store.close])
 
-    def file_meta(self, key: bytes, trail: Trail, expect: Sequence[str]) -> dict[str, Any]:
-        """For the request that takes the trail's next hop."""
-        implied = "pdf" if trail.cited else type_of_url(trail.asked) or type_of_url(trail.url)
-        intake = Intake(self._partial / key.hex(), expect or ([implied] if implied else []))
-        return {keys.INTAKE: intake, keys.CHECK: partial(self._check, intake, trail.cited), keys.AWAITED: self._awaited}
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *, awaited: bool = False) -> Self:
+        """Once the run is open. Downloads that are `awaited` by an item are in no queue, so they go on after a stop."""
+        folder = part(crawler, RunFolder).path
+        state = part(crawler, RunState)
+        checkers = Readers(ProcessPool(min(process_count(crawler), _MOST_PROCESSES)), state)
+        store = open_store(crawler, folder)
+        downloads = cls(folder, store, checkers, state, part(crawler, Writer), part(crawler, Clock), awaited)
+        crawler.signals.connect(downloads.run_breaking_off, signals.run_breaking_off)
+        return downloads
 
-    def page_meta(self, key: bytes, types: Sequence[str]) -> dict[str, Any]:
+    async def run_breaking_off(self, halted: bool) -> None:
+        if halted or not self._awaited:
+            self.store.close()
+            await self._checkers.close()
+
+    def file_context(self, key: bytes, chain: RedirectChain, expect: Sequence[str]) -> RequestContext:
+        """For the request that takes the chain's next hop."""
+        plan = BodyPlan(self._partial / key.hex(), expect or _implied_types(chain))
+        check = FileCheck(self._checkers, self._state, plan, may_follow_citation=not chain.cited)
+        return RequestContext(Purpose.FILE, chain.may_be_private, body=plan, check=check, is_awaited=self._awaited)
+
+    def page_context(self, key: bytes, may_be_private: bool, types: Sequence[str]) -> RequestContext:
         """For a link that should be a page, but may turn out to be a document of one of these types."""
         if not types:
-            return {keys.INTAKE: Intake(self._partial, (), page=True)}
-        intake = Intake(self._partial / key.hex(), types, page=True)
-        return {keys.INTAKE: intake, keys.CHECK: partial(self._check, intake, False)}
+            return RequestContext(Purpose.PAGE, may_be_private, body=BodyPlan(self._partial, (), wants_page=True))
+        plan = BodyPlan(self._partial / key.hex(), types, wants_page=True)
+        check = FileCheck(self._checkers, self._state, plan, may_follow_citation=True)
+        return RequestContext(Purpose.PAGE, may_be_private, body=plan, check=check)
 
-    async def _check(self, intake: Intake, cited: bool, response: Response) -> Failure | None:
-        """Runs before the answer is logged or cached."""
-        if not 200 <= response.status < 300 or (intake.page and intake.place != "file"):
-            return None
-        if intake.place == "memory" and "html" not in intake.expect:
-            intake.landing, intake.cited = _way_on(response, intake.expect, cited)
-            if intake.landing:
-                return None
-        try:
-            if intake.place == "memory":
-                with intake.open(response.url, 200, {}) as file:
-                    file.write(response.body)
-            failure = intake.misfit()
-            if not failure:
-                intake.checked = await self._checker.check(intake.path, intake.expect, intake.announced)
-                failure = intake.checked.failure
-            if failure:
-                intake.discard()
-        except OSError as error:
-            if not (self._run.halted if self._awaited else self._run.stopping):
-                self._run.fail(error)
-            raise Stopped from error
-        return failure
+    def way_on(self, chain: RedirectChain, response: Response) -> tuple[RedirectChain, str | None]:
+        """The chain so far, and where this redirect or landing page leads, if it is one."""
+        if context_of_answer(response).failure:
+            return chain, None
+        check = _check_of(response)
+        if check.landing:
+            return chain._replace(cited=chain.cited or check.is_citation), split_login(check.landing)[0]
+        return chain, redirect_target(response)
 
-    async def follow(self, key: bytes, trail: Trail, response: Response) -> Trail | HeldFile | Failure:
-        """What the answer to a hop comes to: a further hop, a stored file for the caller to record, or a failure."""
-        intake: Intake = response.meta[keys.INTAKE]
-        if failure := tagged_failure(response.meta):
-            if failure.kind == "permanent":
-                intake.discard()  # what an earlier try left
+    async def keep(self, key: bytes, chain: RedirectChain, response: Response) -> HeldFile | Failure:
+        """For an answer that leads nowhere else. The caller records what it comes to."""
+        check = _check_of(response)
+        failure = context_of_answer(response).failure
+        if failure:
+            if failure.kind is Kind.PERMANENT:
+                PartialFile(check.plan.path).discard()  # what an earlier try left
             return failure
-        if target := redirect_target(response) if is_redirect(response) else intake.landing:
-            return trail.onward(self._run, split_login(target)[0], intake.cited)
-        return await self._keep(key, trail.asked, intake, response)
-
-    async def _keep(self, key: bytes, url: str, intake: Intake, response: Response) -> HeldFile | Failure:
-        run, checked = self._run, intake.checked
+        checked = check.checked
         if not checked:
-            return Failure("client_error", f"HTTP {response.status} holds no file")
-        stems = await run.journal.commit(partial(files.claim_stems, run.collection.db, [(key, "", url)]))
+            return Failure(Reason.CLIENT_ERROR, f"HTTP {response.status} holds no file")
+        stems = await self._writer.commit(files.claim_stems, self._writer.db, [(key, "", chain.asked)])
         try:
-            path = await self.store.put(intake.path, stems[key], checked.type, checked.sha256)
-            intake.discard()
+            path = await self.store.put(check.plan.path, stems[key], checked.type, checked.sha256)
+            PartialFile(check.plan.path).discard()
         except OSError as error:
-            run.fail(error)
+            self._state.fail(error)
             raise Stopped from error
-        fetched_at = response.meta.get("cache_timestamp") or run.pacer.wall()
+        fetched_at = response.meta.get("cache_timestamp") or self._clock.wall()
         return HeldFile(mask_url(response.url), path, checked.type, checked.bytes, checked.sha256, fetched_at)
 
     async def missing(self, path: str, size: int) -> bool:
-        if await self.store.holds(path, size):
+        if await self.store.has(path, size):
             return False
         self.store.retire(path)
         return True
 
 
-def _way_on(response: Response, expect: Sequence[str], cited: bool) -> tuple[str | None, bool]:
-    """Where a landing page points, and whether that is its citation_pdf_url.
+def _implied_types(chain: RedirectChain) -> list[str]:
+    if chain.cited:
+        return ["pdf"]
+    implied = type_of_url(chain.asked) or type_of_url(chain.url)
+    if implied:
+        return [implied]
+    return []
 
-    A citation is followed once: the page that comes back in place of the PDF is a paywall, and cites it again.
-    """
-    try:
-        page = Page(response.body, response.url, header(response, "Content-Type"))
-    except PageTooDeep:
-        return None, False
-    if not cited and page.citation_pdf_url not in (None, "", response.url) and (not expect or "pdf" in expect):
-        return page.citation_pdf_url, True
-    return page.refresh, False
+
+def _check_of(response: Response) -> FileCheck:
+    check = context_of_answer(response).check
+    assert isinstance(check, FileCheck)
+    return check

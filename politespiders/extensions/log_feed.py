@@ -18,7 +18,8 @@ from politespiders.store.copies import Copies
 
 class LogFeed:
     def __init__(self, crawler: Crawler, uri: str) -> None:
-        self._crawler, self._uri = crawler, uri
+        self._crawler = crawler
+        self._uri = uri
         address = Address.parse("POLITE_LOG_FILE", uri)
         self.shown = address.shown
         storages = {name: path for name, path in crawler.settings.getwithbase("FEED_STORAGES").items() if name and path}

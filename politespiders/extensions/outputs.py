@@ -2,20 +2,29 @@
 
 import errno
 import logging
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from filelock import Timeout
+from scrapy.crawler import Crawler
 
-from politespiders.core.state import Run
+from politespiders.config import Config
+from politespiders.core.clock import Clock
+from politespiders.core.console import Console
+from politespiders.core.folder import RunFolder
+from politespiders.core.parts import part
+from politespiders.core.state import RunState
+from politespiders.core.ticker import Ticker
+from politespiders.core.writer import Writer
 from politespiders.documents.remote.address import is_remote
 from politespiders.documents.storage import local_path
 from politespiders.policy.filenames import safe_stem
+from politespiders.politeness.pacer import Pacer
 from politespiders.report.page import REPORT_NAME, write_report
+from politespiders.store.collection import Collection
 from politespiders.store.copies import Copies
 from politespiders.store.database import Unavailable
 from politespiders.store.totals import Totals, totals
@@ -24,35 +33,93 @@ if TYPE_CHECKING:
     from politespiders.extensions.log_feed import LogFeed
 
 logger = logging.getLogger(__name__)
+_COPY_EVERY = 1.0
 _SEND_EVERY = 60.0
 _DISK_FAULTS = {getattr(errno, name, None) for name in ("ENOSPC", "EDQUOT", "EFBIG", "EIO")}
 
 
 class Outputs:
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        self._table_due = self._feed_due = self._copies_due = 0.0
+    def __init__(
+        self,
+        collection: Collection,
+        spider: str,
+        folder: Path,
+        log_file: Path | None,
+        feed: "LogFeed | None",
+        state: RunState,
+        writer: Writer,
+        pacer: Pacer,
+        console: Console,
+        clock: Clock,
+    ) -> None:
+        """POLITE_LOG_FILE gives a `log_file` or a `feed`."""
+        self._collection = collection
+        self._spider = spider
+        self._folder = folder
+        self._log_file = log_file
+        self._feed = feed
+        self._state = state
+        self._writer = writer
+        self._pacer = pacer
+        self._console = console
+        self._clock = clock
+        self._copies = Copies(collection, folder, log_file, self._unless_blocked)
+        self._ticker = Ticker(self._keep_up, _COPY_EVERY, clock, state.fail)
         self._blocked: dict[Path, str] = {}  # copies that could not be written, and why
-        self._feed: LogFeed | None = None
-        now = f"{datetime.now(UTC):%Y-%m-%dT%H-%M-%S}"
-        log = run.config.log_file.replace("%(name)s", safe_stem(run.spider_name)).replace("%(time)s", now)
-        if is_remote(log):
-            from politespiders.extensions import log_feed as logfeed
+        self._copies_due = 0.0
+        self._table_due = 0.0
+        self._feed_due: float | None = None  # once it has been sent
 
-            self._feed = logfeed.LogFeed(run.crawler, log)
-        log_file = local_path(log) if log and not self._feed else None
-        self.copies = Copies(run.collection, run.folder.path, log_file, self._unless_blocked)
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, collection: Collection, spider: str) -> Self:
+        """Once the folder is open."""
+        now = f"{datetime.now(UTC):%Y-%m-%dT%H-%M-%S}"
+        place = part(crawler, Config).log_file.replace("%(name)s", safe_stem(spider)).replace("%(time)s", now)
+        log_file = None
+        feed = None
+        if is_remote(place):
+            from politespiders.extensions.log_feed import LogFeed
+
+            feed = LogFeed(crawler, place)
+        elif place:
+            log_file = local_path(place)
+        return cls(
+            collection,
+            spider,
+            part(crawler, RunFolder).path,
+            log_file,
+            feed,
+            part(crawler, RunState),
+            part(crawler, Writer),
+            part(crawler, Pacer),
+            part(crawler, Console),
+            part(crawler, Clock),
+        )
 
     def open(self) -> None:
         """A POLITE_LOG_FILE that cannot be written from the start is a mistake, and raises OSError."""
-        if self._run.config.log_file and not self._feed:
-            self.copies.log_file.parent.mkdir(parents=True, exist_ok=True)
-            self.copies.log_file.open("ab").close()
-        self.copies.catch_up()
+        if self._log_file:
+            self._log_file.parent.mkdir(parents=True, exist_ok=True)
+            self._log_file.open("ab").close()
+        self._copies.catch_up()
+
+    async def start(self) -> None:
+        """Proves that the log can be sent. Only a log of this collection is replaced, and PostgreSQL's is whole."""
+        if self._feed:
+            note = f"log at {self._feed.shown}"
+            await self._feed.send(
+                self._copies, replace=self._collection.db.shared or self._collection.note(note, False)
+            )
+            self._writer.later(self._collection.set_note, note, True)
+            self._feed_due = self._clock.monotonic() + _SEND_EVERY
+        self._ticker.start()
+
+    async def stop(self) -> None:
+        await self._ticker.stop()
 
     @contextmanager
     def _unless_blocked(self, path: Path) -> Iterator[None]:
-        """The database has everything, so a copy that another program holds, as Excel does, can wait."""
+        """The database has everything, so a copy that another program has open, as Excel does, can wait."""
         try:
             yield
         except OSError as error:
@@ -64,58 +131,54 @@ class Outputs:
         else:
             self._blocked.pop(path, None)
 
-    async def start_feed(self) -> None:
-        """Proves that the log can be sent. Only a log of this collection is replaced, and PostgreSQL's is whole."""
-        if not self._feed:
-            return
-        collection, note = self._run.collection, f"log at {self._feed.shown}"
-        await self._feed.send(self.copies, replace=collection.db.shared or collection.note(note, False))
-        self._run.journal.later(lambda: collection.set_note(note, True))
-        self._feed_due = time.monotonic() + _SEND_EVERY
-
-    async def keep_up(self) -> None:
+    async def _keep_up(self) -> None:
         with suppress(Unavailable, Timeout):
-            await self._run.collection.db.call(self._copy)
-        if self._feed and 0 < self._feed_due < (started := time.monotonic()) and not self._run.stopping:
-            try:
-                await self._feed.send(self.copies)
-            except OSError as error:
-                logger.warning("%s. It will be tried again.", error)
-            self._feed_due = started + max(_SEND_EVERY, 20 * (time.monotonic() - started))
+            await self._collection.db.call(self._copy)
+        now = self._clock.monotonic()
+        if not self._feed or self._feed_due is None or now < self._feed_due or self._state.stopping:
+            return
+        try:
+            await self._feed.send(self._copies)
+        except OSError as error:
+            logger.warning("%s. It will be tried again.", error)
+        self._feed_due = self._next_time(now, least=_SEND_EVERY, factor=20)
+
+    def _next_time(self, started: float, least: float, factor: int) -> float:
+        """Work that has taken long is done less often."""
+        return started + max(least, factor * (self._clock.monotonic() - started))
 
     def _copy(self) -> None:
-        """Among several workers each would copy everything, so they leave it until their end."""
-        run, collection = self._run, self._run.collection
-        if run.stopping or (collection.db.shared and len(collection.live_runs(run.spider_name)) > 1):
+        started = self._clock.monotonic()
+        if self._state.stopping or started < self._copies_due or self._has_other_workers():
             return
-        if (began := time.monotonic()) < self._copies_due:
-            return
-        with self.copies.lock.acquire(blocking=False):
-            self.copies.catch_up()
+        with self._copies.lock.acquire(blocking=False):
+            self._copies.catch_up()
             if self._blocked:  # each try may write a whole file in vain
-                self._copies_due = began + 20 * (time.monotonic() - began)
-            if (started := time.monotonic()) > self._table_due and run.pacer.sent:
-                self.copies.write_files_table()
-                self._table_due = started + max(10, 100 * (time.monotonic() - started))
+                self._copies_due = self._next_time(started, least=0, factor=20)
+            started = self._clock.monotonic()
+            if started > self._table_due and self._pacer.sent:
+                self._copies.write_files_table()
+                self._table_due = self._next_time(started, least=10, factor=100)
+
+    def _has_other_workers(self) -> bool:
+        """Then each would copy everything, so they leave it until their end."""
+        return self._collection.db.shared and len(self._collection.live_runs(self._spider)) > 1
 
     async def finish(self) -> Totals:
-        figures = await self._run.collection.db.call(self._write_folder)
-        if self._feed and self._feed_due:
-            await self._feed.send(self.copies)
-            self._run.remarks.append(f"The request log is at {self._feed.shown}")
-        return figures
-
-    def _write_folder(self) -> Totals:
-        run = self._run
-        self.copies.catch_up(final=True)
-        self.copies.write_files_table()
-        with self._unless_blocked(run.folder.path / REPORT_NAME):
-            write_report(run.collection, run.folder.path)
+        figures = await self._collection.db.call(self._write_folder)
         for path, why in self._blocked.items():
-            run.remarks.append(
+            self._console.remark(
                 f"{path.name} is out of date, as it could not be written ({why}). Close any program that has it open,"
                 " then run `scrapy export` or the same command."
             )
-        for remark in run.before_summary:
-            remark()
-        return totals(run.collection)
+        if self._feed and self._feed_due is not None:
+            await self._feed.send(self._copies)
+            self._console.remark(f"The request log is at {self._feed.shown}")
+        return figures
+
+    def _write_folder(self) -> Totals:
+        self._copies.catch_up(final=True)
+        self._copies.write_files_table()
+        with self._unless_blocked(self._folder / REPORT_NAME):
+            write_report(self._collection, self._folder)
+        return totals(self._collection)

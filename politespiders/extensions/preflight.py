@@ -1,37 +1,34 @@
 """The checks that come before a run's first request. Each refusal is an InputError that names its remedy."""
 
 import logging
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from scrapy import Spider
 from scrapy.settings import BaseSettings
 from scrapy.utils.spider import DefaultSpider
 
-from politespiders.core.state import Run
+from politespiders.config import Config
 from politespiders.policy.errors import InputError
 from politespiders.spiders.base import PoliteSpider
-from politespiders.store.collection import DATABASE_NAME
+from politespiders.store.collection import DATABASE_NAME, Collection
 from politespiders.store.database import StoreError
-from politespiders.store.folder import DEFAULT
 
 logger = logging.getLogger(__name__)
 
 
-def check_command(run: Run, spider: Spider) -> None:
+def check_command(config: Config, spider: Spider) -> None:
     """All that can be judged before there is a folder."""
-    config = run.config
     if not isinstance(spider, DefaultSpider):  # `scrapy shell` may only open a file. Each request is still checked
         config.check_identity()
     if isinstance(spider, PoliteSpider):
         spider.check()
         if spider.needs_collection and not config.database and not Path(config.folder, DATABASE_NAME).exists():
             raise InputError(f"{spider.needs_collection}, or name a collection to continue with -s POLITE_DIR=...")
-    for line in run.warnings:
+    for line in config.warnings:
         logger.warning(line)
-    _warn_of_unseen_requests(run.crawler.settings)
+    _warn_of_unseen_requests(spider.settings)
 
 
 def _warn_of_unseen_requests(settings: BaseSettings) -> None:
@@ -45,44 +42,58 @@ def _warn_of_unseen_requests(settings: BaseSettings) -> None:
         )
 
 
-def keeps_files(run: Run, spider: Spider) -> bool:
-    """Whether this run may put files in FILES_STORE. `site` keeps the `files` of an earlier run."""
-    if isinstance(spider, PoliteSpider):
-        earlier = run.collection.note(spider.name, {}).get("arguments", {}) if "files" in spider.arguments else {}
-        if "expect" in spider.arguments or (earlier | spider.args).get("files", "").strip():
-            return True
-    if not run.crawler.settings.getdict("ITEM_PIPELINES"):
+def keeps_files(collection: Collection, spider: Spider) -> bool:
+    """Whether this run may put files in FILES_STORE."""
+    if isinstance(spider, PoliteSpider) and _downloads_files(collection, spider):
+        return True
+    if not spider.settings.getdict("ITEM_PIPELINES"):
         return False
     from politespiders.pipelines.files import FilesPipeline
 
-    return run.crawler.get_item_pipeline(FilesPipeline) is not None
+    return spider.crawler.get_item_pipeline(FilesPipeline) is not None
+
+
+def _downloads_files(collection: Collection, spider: PoliteSpider) -> bool:
+    if "files" not in spider.arguments:
+        return "expect" in spider.arguments
+    earlier = collection.note(spider.name, {}).get("arguments", {})  # which `site` keeps
+    return bool((earlier | spider.args).get("files", "").strip())
+
+
+def refusing_folder() -> AbstractContextManager[None]:
+    return _refusing("POLITE_DIR", "Name a folder that can be written to.")
+
+
+def refusing_collection(database: str) -> AbstractContextManager[None]:
+    if database:
+        return _refusing_server()
+    return _refusing(
+        "the collection",
+        "If it is damaged, give POLITE_DIR a new folder,"
+        " or restore it from a copy and delete any -wal and -shm beside it.",
+    )
+
+
+def refusing_copies(log_file: str) -> AbstractContextManager[None]:
+    if log_file:
+        return _refusing("POLITE_LOG_FILE or POLITE_DIR", "Name a place that can be written to.")
+    return refusing_folder()
+
+
+def refusing_clocks(database: str) -> AbstractContextManager[None]:
+    if database:
+        return _refusing_server()
+    return refusing_folder()
+
+
+def _refusing_server() -> AbstractContextManager[None]:
+    return _refusing("POLITE_DATABASE", "Check its address and login, and that the server is running.")
 
 
 @contextmanager
-def refusing(what: str, remedy: str) -> Iterator[None]:
+def _refusing(what: str, remedy: str) -> Iterator[None]:
     """Turn a fault of the disk or the database into a refusal."""
     try:
         yield
     except (OSError, StoreError) as error:
         raise InputError(f"Cannot use {what}: {str(error).rstrip('.')}. {remedy}") from None
-
-
-class NewFolders:
-    """The folders that a run makes for POLITE_DIR, so that one which never starts leaves none behind."""
-
-    def __init__(self, template: str) -> None:
-        path = Path(template or DEFAULT).expanduser()
-        self._missing = sum(not folder.exists() for folder in (path, *path.parents))
-        self._made: list[Path] = []
-
-    def note(self, path: Path) -> None:
-        """`path` has just been locked."""
-        if all(entry.name == ".lock" for entry in path.iterdir()):
-            self._made = [path, *path.parents][: self._missing]
-
-    def remove(self) -> None:
-        with suppress(OSError):  # another job has put its folder beside ours
-            for folder in self._made[:1]:
-                shutil.rmtree(folder)
-            for folder in self._made[1:]:
-                folder.rmdir()

@@ -2,114 +2,158 @@
 
 import heapq
 import logging
-import shutil
-import time
-from collections import Counter
-from collections.abc import Iterator
 from math import inf
-from typing import Self
+from typing import NamedTuple, Self
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from politespiders.core.state import Run
+from politespiders import signals
+from politespiders.core.clock import Clock
+from politespiders.core.console import Console
+from politespiders.core.parts import part
+from politespiders.core.state import RunState
 from politespiders.core.ticker import Ticker
-from politespiders.policy.text import duration, printable
+from politespiders.extensions.tally import Tally
+from politespiders.policy.pace import PaceRule
+from politespiders.policy.text import duration
+from politespiders.politeness.holds import Holds
+from politespiders.politeness.pacer import Pacer
+from politespiders.scheduler.backlog import Backlog
+from politespiders.store.rows import UrlState
 
 _SITES_SHOWN = 3
-_RULES = {
-    "busy": "its answer",
-    "download_delay": "DOWNLOAD_DELAY",
-    "crawl_delay": "its Crawl-delay",
-    "request_rate": "its Request-rate",
-    "visit_time": "its Visit-time",
-    "retry_after": "its Retry-After",
-    "rate_limit": "its rate limit",
-    "autothrottle": "AutoThrottle",
-    "backoff": "the pause after a failure",
-    "site_down": "the pause after many failures",
-    "robots_reread": "DOWNLOAD_DELAY",
-    "another_crawl": "another crawl",
+_REDRAW_EVERY = 0.5
+_WAITING_FOR = {
+    PaceRule.BUSY: "its answer",
+    PaceRule.DOWNLOAD_DELAY: "DOWNLOAD_DELAY",
+    PaceRule.CRAWL_DELAY: "its Crawl-delay",
+    PaceRule.REQUEST_RATE: "its Request-rate",
+    PaceRule.VISIT_TIME: "its Visit-time",
+    PaceRule.RETRY_AFTER: "its Retry-After",
+    PaceRule.RATE_LIMIT: "its rate limit",
+    PaceRule.AUTOTHROTTLE: "AutoThrottle",
+    PaceRule.BACKOFF: "the pause after a failure",
+    PaceRule.SITE_DOWN: "the pause after many failures",
+    PaceRule.ROBOTS_REREAD: "DOWNLOAD_DELAY",
+    PaceRule.ANOTHER_CRAWL: "another crawl",
 }
 
 
+class _Estimate(NamedTuple):
+    seconds: float  # that the site's queue takes at its pace
+    site: str
+    queued: int
+    wait: float
+    waiting_for: str
+
+    def line(self) -> str:
+        line = f"  {self.site}: {self.queued:,} queued, waiting for {self.waiting_for}"
+        if 1 <= self.wait < inf:
+            line += f", {duration(self.wait)} more"
+        return line
+
+
 class Progress:
-    def __init__(self, run: Run, interval: float) -> None:
-        self.run = run
-        self._interval = 0.5 if run.voice.on_terminal else interval
-        self._started = time.monotonic()
-        self._drawn = 0  # lines now on the terminal
-        run.on_open.append(self._open)
+    def __init__(
+        self,
+        interval: float,
+        state: RunState,
+        console: Console,
+        tally: Tally,
+        backlog: Backlog,
+        holds: Holds,
+        pacer: Pacer,
+        clock: Clock,
+    ) -> None:
+        self._state = state
+        self._console = console
+        self._tally = tally
+        self._backlog = backlog
+        self._holds = holds
+        self._pacer = pacer
+        self._clock = clock
+        self._ticker = Ticker(self._show, interval, clock, state.fail)
+        self._started = clock.monotonic()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        run, interval = Run.of(crawler), crawler.settings.getfloat("LOGSTATS_INTERVAL")
-        if run.voice.silent or not interval:
+        console = part(crawler, Console)
+        interval = crawler.settings.getfloat("LOGSTATS_INTERVAL")
+        if console.silent or not interval:
             raise NotConfigured
-        return cls(run, interval)
+        if console.on_terminal:
+            interval = _REDRAW_EVERY
+        progress = cls(
+            interval,
+            part(crawler, RunState),
+            console,
+            part(crawler, Tally),
+            part(crawler, Backlog),
+            part(crawler, Holds),
+            part(crawler, Pacer),
+            part(crawler, Clock),
+        )
+        crawler.signals.connect(progress.run_opened, signals.run_opened)
+        crawler.signals.connect(progress.run_breaking_off, signals.run_breaking_off)
+        return progress
 
-    def _open(self) -> None:
-        self._ticker = Ticker(self._show, self._interval, self.run.fail)
-        self.run.on_break_off.append(self._close)
-        if self.run.voice.on_terminal:
-            self.run.voice.before_line = self._erase
+    def run_opened(self) -> None:
+        self._ticker.start()
+        if self._console.on_terminal:
             for handler in logging.root.handlers:
-                handler.addFilter(self._erase)
+                handler.addFilter(self._make_room)
 
-    async def _close(self) -> None:
+    async def run_breaking_off(self) -> None:
         await self._ticker.stop()
-        self._erase()
+        self._console.erase_status()
         for handler in logging.root.handlers:
-            handler.removeFilter(self._erase)
+            handler.removeFilter(self._make_room)
 
-    def _erase(self, record: logging.LogRecord | None = None) -> bool:
-        """Makes room for any other line."""
-        if self._drawn:
-            self.run.voice.write(f"\x1b[{self._drawn}F\x1b[J")
-            self._drawn = 0
+    def _make_room(self, record: logging.LogRecord) -> bool:
+        self._console.erase_status()
         return True
 
     async def _show(self) -> None:
-        if self.run.stopping:
+        if self._state.stopping:
             return
-        lines = list(self.lines())
-        if not self.run.voice.on_terminal:
-            self.run.voice.say("; ".join(line.strip() for line in lines))
-            return
-        width = shutil.get_terminal_size().columns - 1
-        self._erase()
-        self.run.voice.write("".join(printable(line)[:width] + "\n" for line in lines))
-        self._drawn = len(lines)
+        lines = self._lines()
+        if self._console.on_terminal:
+            self._console.show_status(lines)
+        else:
+            self._console.say("; ".join(line.strip() for line in lines))
 
-    def lines(self) -> Iterator[str]:
-        run, now = self.run, time.monotonic()
-        backlog: Counter[str] = Counter()
-        for part in run.backlogs:
-            backlog.update(part)
-        aside = {lane for rota in run.rotas for lane in rota.aside}
-        served = {site: count for site, count in backlog.items() if count > 0 and site not in aside}
-        slowest = heapq.nlargest(_SITES_SHOWN, self._estimates(served))
-        # Sites are crawled side by side, so the slowest decides, unless the machine does.
-        done = run.tally["fetched"] + run.tally["redirected"]
-        by_rate = sum(served.values()) * (now - self._started) / done if done > 100 else 0.0
-        left = max(slowest[0][0], by_rate if slowest[0][0] < 1 else 0) if slowest else 0.0
-        yield (
-            f"{run.tally['fetched']:,} done, {(+backlog).total():,} queued, {run.tally['failed']:,} failed"
-            + (f"; at least {duration(left)} left" if left else "")
-            + (f"; {len(aside):,} set aside" if aside else "")
-        )
-        for _, site, wait, rule in slowest:
-            pause = f", {duration(wait)} more" if 1 <= wait < inf else ""
-            yield f"  {site}: {served[site]:,} queued, waiting for {_RULES.get(rule, rule)}{pause}"
+    def _lines(self) -> list[str]:
+        backlog = self._backlog.by_site()
+        estimates = [self._estimate(site, queued) for site, queued in backlog.items() if site not in self._holds.sites]
+        slowest = heapq.nlargest(_SITES_SHOWN, estimates)
+        urls = self._tally.urls
+        line = f"{urls[UrlState.FETCHED]:,} done, {backlog.total():,} queued, {urls[UrlState.FAILED]:,} failed"
+        left = self._time_left(estimates)
+        if left:
+            line += f"; at least {duration(left)} left"
+        if self._holds.sites:
+            line += f"; {len(self._holds.sites):,} set aside"
+        return [line, *(estimate.line() for estimate in slowest)]
 
-    def _estimates(self, served: dict[str, int]) -> Iterator[tuple[float, str, float, str]]:
-        """For each site: the seconds that its queue takes at its pace, and what it waits for now."""
-        now, wall = time.monotonic(), self.run.pacer.wall()
-        for name, count in served.items():
-            if site := self.run.pacer.sites.get(name):
-                turn = site.turn(now, wall)
-                gap = max(site.stated(wall)[0], site.throttle)
-                rule = "another_crawl" if self.run.pacer.leases.waited(site, now) > 1 else turn.rule
-                yield (turn.wait if turn.wait < inf else gap) + (count - 1) * gap, name, turn.wait, rule
-            else:
-                yield count * self.run.pacer.limits.delay, name, 0.0, "robots.txt"
+    def _time_left(self, estimates: list[_Estimate]) -> float:
+        """Sites are crawled side by side, so the slowest decides, unless the machine does."""
+        by_pace = max((estimate.seconds for estimate in estimates), default=0.0)
+        done = self._tally.urls[UrlState.FETCHED] + self._tally.urls[UrlState.REDIRECTED]
+        if by_pace >= 1 or done <= 100:
+            return by_pace
+        seconds_each = (self._clock.monotonic() - self._started) / done
+        return max(by_pace, seconds_each * sum(estimate.queued for estimate in estimates))
+
+    def _estimate(self, name: str, queued: int) -> _Estimate:
+        site = self._pacer.sites.get(name)
+        if not site:
+            return _Estimate(queued * self._pacer.limits.delay, name, queued, 0.0, "robots.txt")
+        turn = self._pacer.own_turn(site)
+        stated, _ = site.stated(self._clock.wall())
+        gap = max(stated, site.throttle)
+        rule = turn.rule
+        if self._pacer.waited_for_another_crawl(site) > 1:
+            rule = PaceRule.ANOTHER_CRAWL
+        until_next = turn.wait if turn.wait < inf else gap
+        return _Estimate(until_next + (queued - 1) * gap, name, queued, turn.wait, _WAITING_FOR[rule])

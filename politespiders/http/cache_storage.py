@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from hashlib import blake2b
 from ipaddress import ip_address
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from secrets import token_hex
 from typing import BinaryIO
@@ -26,7 +26,8 @@ from scrapy.utils.conf import closest_scrapy_cfg
 from scrapy.utils.project import data_path
 
 from politespiders import _compat
-from politespiders.core import context as keys
+from politespiders.core.context import BodyPlace, BodyPlan, context_of
+from politespiders.http.partial_file import PartialFile
 from politespiders.policy.filenames import safe_stem
 from politespiders.policy.urls import host_of
 
@@ -38,7 +39,9 @@ class SealedCacheStorage:
     def __init__(self, settings: BaseSettings) -> None:
         # Without a scrapy.cfg, as under scrapyd, Scrapy's data_path would switch the cache off.
         folder = settings["HTTPCACHE_DIR"]
-        self.folder = Path(data_path(folder)) if closest_scrapy_cfg() else Path(".scrapy", folder)
+        self.folder = Path(".scrapy", folder)
+        if closest_scrapy_cfg():
+            self.folder = Path(data_path(folder))
         self.folder.mkdir(parents=True, exist_ok=True)
         self._lifetime = settings.getint("HTTPCACHE_EXPIRATION_SECS")
         self._scope = settings["HTTPCACHE_SCOPE"]
@@ -51,9 +54,11 @@ class SealedCacheStorage:
         pass
 
     def _locate(self, request: Request) -> tuple[Path, bytes]:
-        fingerprint = self._fingerprinter.fingerprint(request) + request.meta.get(keys.CACHE_AS, "").encode()
+        fingerprint = self._fingerprinter.fingerprint(request) + context_of(request).cache_suffix.encode()
         digest = blake2b(fingerprint, digest_size=52).digest()
-        scope = quote(host_of(request.url), safe="") if self._scope == "domain" else self._spider_folder
+        scope = self._spider_folder
+        if self._scope == "domain":
+            scope = quote(host_of(request.url), safe="")
         name = digest[:20].hex()
         return Path(self.folder, scope, name[:2], name), digest[20:]
 
@@ -66,17 +71,18 @@ class SealedCacheStorage:
 
     def retrieve_response(self, spider: Spider, request: Request) -> Response | None:
         path, key = self._locate(request)
-        intake = request.meta.get(keys.INTAKE)
+        plan = context_of(request).body
         try:
             with path.open("rb") as file:
                 blocks = _unseal(file, key)
                 head = json.loads(next(blocks))
-                if 0 < self._lifetime < time.time() - head["time"] or not _serves(head, intake):
+                if 0 < self._lifetime < time.time() - head["time"] or not _serves(head, plan):
                     return None
-                if intake:
-                    intake.place, intake.announced = head["place"], head["announced"]
-                if head["place"] == "file" and intake:
-                    with intake.open(request.url, 200, {}) as copy:
+                if plan:
+                    plan.place = BodyPlace(head["place"])
+                    plan.announced = head["announced"]
+                if plan and plan.place is BodyPlace.FILE:
+                    with PartialFile(plan.path).open_afresh() as copy:
                         copy.writelines(blocks)
                 body = b"".join(blocks)
         except (FileNotFoundError, InvalidTag):
@@ -88,32 +94,40 @@ class SealedCacheStorage:
 
     def store_response(self, spider: Spider, request: Request, response: Response) -> None:
         path, key = self._locate(request)
-        intake = request.meta.get(keys.INTAKE)
-        place = intake.place if intake else "memory"
         head = {
             "time": time.time(),
             "url": response.url,
-            "status": 200 if place == "file" else response.status,
+            "status": response.status,
             "headers": [(k.decode("latin-1"), v.decode("latin-1")) for k, vs in response.headers.items() for v in vs],
             "address": response.ip_address and str(response.ip_address),
-            "place": place,
-            "announced": intake.announced if intake else "",
+            "place": BodyPlace.MEMORY,
+            "announced": "",
         }
+        body: Iterable[bytes] = [response.body]
+        plan = context_of(request).body
+        if plan:
+            head |= {"place": plan.place, "announced": plan.announced}
+        if plan and plan.place is BodyPlace.FILE:
+            head["status"] = 200  # it may have come in parts
+            body = _blocks(plan.path)
         path.parent.mkdir(parents=True, exist_ok=True)
         temporary = path.with_suffix(f".{token_hex(4)}.new")  # other crawls may share the cache
         try:
             with temporary.open("wb") as file:
-                body = _blocks(intake.path) if intake and place == "file" else [response.body]
                 _seal(file, key, chain([json.dumps(head).encode()], body))
             temporary.replace(path)
         finally:
             temporary.unlink(missing_ok=True)
 
 
-def _serves(head: dict[str, str], intake: object) -> bool:
+def _serves(head: dict[str, str], plan: BodyPlan | None) -> bool:
     """An entry is no use to a request that wants its body elsewhere."""
-    wanted = bool(intake) and (not getattr(intake, "page", False) or head["announced"] in getattr(intake, "expect", ()))
-    return {"memory": True, "file": wanted, "nowhere": bool(intake) and not wanted}[head["place"]]
+    if head["place"] == BodyPlace.MEMORY:
+        return True
+    if not plan:
+        return False
+    wants_file = not plan.wants_page or head["announced"] in plan.expect
+    return wants_file == (head["place"] == BodyPlace.FILE)
 
 
 def _blocks(path: Path) -> Iterator[bytes]:
@@ -123,7 +137,8 @@ def _blocks(path: Path) -> Iterator[bytes]:
 
 def _seal(file: BinaryIO, key: bytes, blocks: Iterable[bytes]) -> None:
     """Each block is sealed under its number, and an empty one marks the end."""
-    cipher, salt = AESGCM(key), os.urandom(8)
+    cipher = AESGCM(key)
+    salt = os.urandom(8)
     file.write(_MAGIC + salt)
     for number, block in enumerate(chain(filter(None, blocks), [b""])):
         sealed = cipher.encrypt(salt + number.to_bytes(4), block, None)
@@ -131,10 +146,15 @@ def _seal(file: BinaryIO, key: bytes, blocks: Iterable[bytes]) -> None:
 
 
 def _unseal(file: BinaryIO, key: bytes) -> Iterator[bytes]:
-    cipher, magic, salt, number = AESGCM(key), file.read(len(_MAGIC)), file.read(8), 0
-    size = os.fstat(file.fileno()).st_size
+    cipher = AESGCM(key)
+    magic = file.read(len(_MAGIC))
+    salt = file.read(8)
     if magic != _MAGIC or len(salt) != 8:
         raise InvalidTag
-    while block := cipher.decrypt(salt + number.to_bytes(4), file.read(min(int.from_bytes(file.read(4)), size)), None):
+    size = os.fstat(file.fileno()).st_size
+    for number in count():
+        length = min(int.from_bytes(file.read(4)), size)
+        block = cipher.decrypt(salt + number.to_bytes(4), file.read(length), None)
+        if not block:
+            return
         yield block
-        number += 1

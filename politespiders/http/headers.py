@@ -11,8 +11,8 @@ from politespiders.policy.urls import resolve, site_of, split_login
 
 def header(message: Request | Response, name: str) -> str:
     """Empty if it is absent."""
-    value = message.headers.get(name)
-    return value.decode(errors="replace") if value else ""
+    value = message.headers.get(name) or b""
+    return value.decode(errors="replace")
 
 
 def take_login(url: str) -> tuple[str, dict[str, str | bytes]]:
@@ -31,7 +31,9 @@ def is_redirect(response: Response) -> bool:
 
 
 def redirect_target(response: Response) -> str | None:
-    """Where a redirect leads; None if that is no http(s) URL."""
+    """None if this is no redirect, or leads to no http(s) URL."""
+    if not is_redirect(response):
+        return None
     # Bytes that are not UTF-8 go back to the server as they came.
     location = "".join(chr(byte) if byte < 128 else f"%{byte:02X}" for byte in response.headers["Location"] or b"")
     target = resolve(location, response.url)

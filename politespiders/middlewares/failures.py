@@ -1,91 +1,152 @@
 """Promise 5: each failure gets a kind and a reason. Those that speak of the site slow it down (promises 3 and 4)."""
 
-import time
 from dataclasses import replace
 from functools import partial
+from typing import Any, Self
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from politespiders.core import context as keys
+from politespiders.config import Config
+from politespiders.core.clock import Clock
+from politespiders.core.context import context_of
+from politespiders.core.parts import part
+from politespiders.core.state import RunState
 from politespiders.exceptions import with_failure
-from politespiders.http.failures import exception_failure, response_failure, tag
-from politespiders.http.headers import header, is_redirect, redirect_target
-from politespiders.middlewares.base import RunMiddleware
+from politespiders.http.failures import ErrorTypes, exception_failure, response_failure, retry_exceptions
+from politespiders.http.headers import header, redirect_target
 from politespiders.middlewares.retry import will_retry
-from politespiders.policy.failures import Failure, blames_site, retry_after
+from politespiders.policy.failures import Failure, Reason, blames_site, retry_after
+from politespiders.policy.pace import PaceRule
+from politespiders.policy.purpose import Purpose
 from politespiders.policy.rate_limits import rate_limit_wait
-from politespiders.policy.redirects import loop_failure
+from politespiders.policy.redirects import RedirectChain
 from politespiders.policy.urls import resolve
+from politespiders.politeness.pacer import Pacer
+from politespiders.politeness.request_log import RequestLog
+from politespiders.politeness.site import Site
+from politespiders.store.requests import Exchange, Source
+
+_FOR_ERRBACKS = ("failure_kind", "failure_reason", "failure_detail")  # keys in a request's meta
 
 
-class FailureMiddleware(RunMiddleware):
-    def process_response(self, request: Request, response: Response) -> Response:
-        if not self.run.is_open:
+class FailureMiddleware:
+    def __init__(
+        self, config: Config, network_errors: ErrorTypes, state: RunState, pacer: Pacer, log: RequestLog, clock: Clock
+    ) -> None:
+        self._config = config
+        self._network_errors = network_errors
+        self._state = state
+        self._pacer = pacer
+        self._log = log
+        self._clock = clock
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(
+            part(crawler, Config),
+            retry_exceptions(crawler.settings),
+            part(crawler, RunState),
+            part(crawler, Pacer),
+            part(crawler, RequestLog),
+            part(crawler, Clock),
+        )
+
+    async def process_response(self, request: Request, response: Response) -> Response:
+        if not self._state.is_open:
             return response
-        exchange = self.run.exchange(request)
-        exchange.status = response.status
+        self._log.exchange(request).status = response.status
         failure = response_failure(response)
-        if not (failure and failure.reason == "challenge"):
-            failure = exchange.failure or failure  # the content check knows more than the status
-        if not failure and is_redirect(response) and not request.meta.get("dont_redirect"):
+        check = context_of(request).check
+        if check:
+            in_content = await check.judge(response)
+            if in_content and not (failure and failure.reason is Reason.CHALLENGE):
+                failure = in_content  # which says more than the status
+        if not failure and not request.meta.get("dont_redirect"):
             failure = self._redirect_failure(request, response)
         self._conclude(request, failure, response)
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
-        if not self.run.is_open:
+        if not self._state.is_open:
             return
-        if failure := self._exception_failure(request, exception):
+        failure = self._exception_failure(request, exception)
+        if failure:
             with_failure(exception, failure)
-            if failure.definite and request.meta.get(keys.GUESS) and request.meta[keys.PURPOSE] == "robots":
+            context = context_of(request)
+            if failure.definite and context.is_guess and context.purpose is Purpose.ROBOTS:
                 request.meta["dont_retry"] = True  # the next spelling is tried instead
         self._conclude(request, failure, None)
 
     def _exception_failure(self, request: Request, exception: Exception) -> Failure | None:
         if request.url.startswith("file:") and isinstance(exception, OSError):
-            return Failure("not_found", str(exception))
-        sent = self.run.exchange(request).source == "network"
-        failure = exception_failure(exception, self.run.retry_exceptions + ((OSError,) if sent else ()))
+            return Failure(Reason.NOT_FOUND, str(exception))
+        network_errors = self._network_errors
+        if self._log.exchange(request).source is Source.NETWORK:
+            network_errors += (OSError,)
+        failure = exception_failure(exception, network_errors)
         if failure and request.meta.get("proxy"):  # then it was the proxy that said no
             return replace(failure, definite=False)
         return failure
 
     def _redirect_failure(self, request: Request, response: Response) -> Failure | None:
         """For Scrapy's redirect middleware, whose dupefilter would silently drop a redirect back to the start."""
-        chain = [resolve(url) for url in (*request.meta.get("redirect_urls", ()), request.url)]
         target = redirect_target(response)
-        failure = loop_failure(chain, target, self.run.config.max_redirects)
-        if failure:
+        if not target:
+            return None
+        urls = [resolve(url) or url for url in (*request.meta.get("redirect_urls", ()), request.url)]
+        further = RedirectChain(urls, may_be_private=False).then(target, self._config.max_redirects)
+        if isinstance(further, Failure):
             request.meta["dont_redirect"] = True
-        elif target in chain:
+            return further
+        if target in urls:
             request.meta["skip_dupefilter_once"] = True
-        return failure
+        return None
 
     def _conclude(self, request: Request, failure: Failure | None, response: Response | None) -> None:
-        run, exchange = self.run, self.run.exchange(request)
+        context = context_of(request)
+        context.failure = failure
+        context.will_retry = will_retry(request, self._config.retries)
+        exchange = self._log.exchange(request)
         exchange.failure = failure
-        tag(request.meta, failure)
-        if failure:
-            run.count_failure(failure)
-        if exchange.source != "network":
+        _show_to_errback(request.meta, failure)
+        if exchange.source is not Source.NETWORK:
             return
-        site, *hosts = run.pacer.clocks(request.url)
-        now = exchange.ended or time.monotonic()
+        assert context.transfer
+        assert context.transfer.ended
+        now = context.transfer.ended
+        site = self._pacer.site(request.url)
         paused_until = site.paused_until
         if response is not None:
-            if response.status >= 300 and (value := header(response, "Retry-After")):
-                site.pause(now + retry_after(value, run.pacer.wall(), header(response, "Date")), "retry_after")
-            if request.meta.get(keys.PURPOSE) == "api" or response.status == 429:
-                site.pause(now + rate_limit_wait(partial(header, response), run.pacer.wall()), "rate_limit")
-        if failure and (will_retry(request, run.config.retries) or exchange.status in (429, 503)):
-            site.back_off(now, exchange.attempt)
-        if failure and blames_site(failure, exchange.status):
-            site.strike(now, request.url, failure)
-        elif exchange.status and not (site.strikes and 300 <= exchange.status < 400):
-            site.recover()  # a redirect proves nothing: it may lead to the same refusal each time
+            self._pause_as_asked(site, context.purpose, response, now)
+        _judge_site(site, exchange, context.will_retry, now)
         if site.paused_until > max(paused_until, now):
-            run.pacer.leases.save(site)
-            for host in hosts:
-                host.pause(site.paused_until, site.pause_rule)
-                run.pacer.leases.save(host)
+            self._pacer.share_pause(request.url)
+
+    def _pause_as_asked(self, site: Site, purpose: Purpose, response: Response, now: float) -> None:
+        if response.status >= 300 and b"Retry-After" in response.headers:
+            seconds = retry_after(header(response, "Retry-After"), self._clock.wall(), header(response, "Date"))
+            site.pause(now + seconds, PaceRule.RETRY_AFTER)
+        if purpose is Purpose.API or response.status == 429:
+            seconds = rate_limit_wait(partial(header, response), self._clock.wall())
+            site.pause(now + seconds, PaceRule.RATE_LIMIT)
+
+
+def _judge_site(site: Site, exchange: Exchange, retries: bool, now: float) -> None:
+    failure = exchange.failure
+    if failure and (retries or exchange.status in (429, 503)):
+        site.back_off(now, exchange.attempt)
+    if failure and blames_site(failure, exchange.status):
+        site.strike(now, exchange.url, failure)
+    elif exchange.status and not (site.strikes and 300 <= exchange.status < 400):
+        site.recover()  # a redirect proves nothing: it may lead to the same refusal each time
+
+
+def _show_to_errback(meta: dict[str, Any], failure: Failure | None) -> None:
+    """As plain strings, which any queue can store."""
+    if failure:
+        meta.update(zip(_FOR_ERRBACKS, (str(failure.kind), str(failure.reason), failure.detail), strict=True))
+        return
+    for name in _FOR_ERRBACKS:  # from the try before
+        meta.pop(name, None)

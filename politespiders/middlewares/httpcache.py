@@ -1,4 +1,4 @@
-"""Scrapy's cache middleware, in the modes of POLITE_CACHE. With `only`, the gate turns a miss away."""
+"""Scrapy's cache middleware, in the modes of POLITE_CACHE. With `only`, the pace middleware turns a miss away."""
 
 import time
 from typing import Any, Self
@@ -9,63 +9,80 @@ from scrapy.downloadermiddlewares import httpcache
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from politespiders.core import context as keys
-from politespiders.core.state import Run
+from politespiders.config import CacheMode, Config
+from politespiders.core.context import BodyPlace, context_of
+from politespiders.core.parts import part
+from politespiders.core.state import RunState
 from politespiders.policy.errors import InputError
-from politespiders.politeness.robots import LIFETIME
+from politespiders.policy.failures import Kind, Reason
+from politespiders.policy.purpose import Purpose
+from politespiders.politeness.known_rules import LIFETIME
 
-_NEVER_STORED = ("challenge", "invalid_content", "too_large")
+_NEVER_STORED = (Reason.CHALLENGE, Reason.INVALID_CONTENT, Reason.TOO_LARGE)
 
 
 class HttpCacheMiddleware(httpcache.HttpCacheMiddleware):
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        run = Run.of(crawler)
+        mode = part(crawler, Config).cache
+        state = part(crawler, RunState)
         try:
             middleware = super().from_crawler(crawler)
         except (NotConfigured, OSError) as error:
-            if run.config.cache != "off":  # the crawl would go to the network instead
-                run.problem = run.problem or InputError(f"The cache cannot be used: {error}")
+            if mode is not CacheMode.OFF:  # the crawl would go to the network instead
+                state.note_problem(InputError(f"The cache cannot be used: {error}"))
             raise NotConfigured from None
-        middleware.storage = storage = _Storage(run, middleware.storage)
-        run.is_cached = storage.has
+        middleware.storage = _GuardedStorage(middleware.storage, mode, state)
         return middleware
 
+    def has(self, request: Request) -> bool:
+        """Whether the request is likely to be answered from here."""
+        return bool(self.storage.has(self.crawler.spider, request))
 
-class _Storage:
+
+class _GuardedStorage:
     """What may be read from, and written to, whichever HTTPCACHE_STORAGE is in use."""
 
-    def __init__(self, run: Run, storage: Any) -> None:
-        self._run = run
+    def __init__(self, storage: Any, mode: CacheMode, state: RunState) -> None:
         self._storage = storage
+        self._mode = mode
+        self._state = state
+        self._is_ours = hasattr(storage, "has")  # only that one takes files
         self.open_spider = storage.open_spider
         self.close_spider = storage.close_spider
-        self._holds_files = hasattr(storage, "has")
 
-    def has(self, request: Request) -> bool:
-        if self._run.config.cache == "refresh" or request.meta.get("dont_cache") or request.meta.get("body_file"):
+    def has(self, spider: Spider, request: Request) -> bool:
+        if self._mode is CacheMode.REFRESH or request.meta.get("dont_cache") or request.meta.get("body_file"):
             return False
-        if self._holds_files:
+        if self._is_ours:
             return bool(self._storage.has(request))
-        return self._storage.retrieve_response(self._run.crawler.spider, request) is not None
+        return self._storage.retrieve_response(spider, request) is not None
 
     def retrieve_response(self, spider: Spider, request: Request) -> Response | None:
-        mode = self._run.config.cache
-        response: Response | None = None if mode == "refresh" else self._storage.retrieve_response(spider, request)
-        if response and mode == "use" and request.meta.get(keys.PURPOSE) == "robots":
-            # It is only read because something is about to be sent, and that needs today's rules.
-            return response if time.time() - request.meta.get("cache_timestamp", 0) < LIFETIME else None
+        if self._mode is CacheMode.REFRESH:
+            return None
+        response: Response | None = self._storage.retrieve_response(spider, request)
+        # In this mode robots.txt is only read because something is about to be sent, and that needs today's rules.
+        must_be_fresh = self._mode is CacheMode.USE and context_of(request).purpose is Purpose.ROBOTS
+        if must_be_fresh and time.time() - request.meta.get("cache_timestamp", 0) >= LIFETIME:
+            return None
         return response
 
     def store_response(self, spider: Spider, request: Request, response: Response) -> None:
-        meta, intake = request.meta, request.meta.get(keys.INTAKE)
-        place = intake.place if intake else "memory"
-        if meta.get(keys.FAILURE_KIND) == "transient" or meta.get(keys.FAILURE_REASON) in _NEVER_STORED:
+        if not self._may_store(request, response):
             return
-        if response.status == 304 or (response.status == 206 and place != "file") or "dataloss" in response.flags:
-            return
-        if "download_stopped" not in response.flags and (place == "memory" or self._holds_files):
-            try:
-                self._storage.store_response(spider, request, response)
-            except OSError as error:
-                self._run.fail(error)
+        try:
+            self._storage.store_response(spider, request, response)
+        except OSError as error:
+            self._state.fail(error)
+
+    def _may_store(self, request: Request, response: Response) -> bool:
+        context = context_of(request)
+        if context.failure and (context.failure.kind is Kind.TRANSIENT or context.failure.reason in _NEVER_STORED):
+            return False
+        if response.status == 304 or {"dataloss", "download_stopped"} & set(response.flags):
+            return False
+        place = context.body.place if context.body else BodyPlace.MEMORY
+        if response.status == 206 and place is not BodyPlace.FILE:
+            return False
+        return place is BodyPlace.MEMORY or self._is_ours

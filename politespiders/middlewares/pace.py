@@ -1,121 +1,188 @@
-"""Promises 3 and 4: the last middleware holds each request until its site is due. Only it moves a site's clock."""
+"""Promises 3 and 4: the last middleware keeps each request until its site is due. Only it moves a site's clock."""
 
 import asyncio
-import time
+import sys
 from collections import defaultdict
 from contextlib import AsyncExitStack, suppress
 from math import inf
+from typing import Self
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from politespiders import _compat
-from politespiders.core import context as keys
-from politespiders.core.state import Run
-from politespiders.exceptions import Failed, Stopped
-from politespiders.middlewares.base import RunMiddleware
-from politespiders.policy.failures import Failure
-from politespiders.policy.pace import Turn
+from politespiders.config import CacheMode, Config
+from politespiders.core.clock import Clock
+from politespiders.core.context import Transfer, context_of
+from politespiders.core.parts import part
+from politespiders.core.state import RunState
+from politespiders.exceptions import Failed, NotSent, Stopped
+from politespiders.http.addresses import Addresses
+from politespiders.http.open_files import connection_limit
+from politespiders.policy.failures import Failure, Reason
+from politespiders.policy.pace import LONGEST_SLEEP, Turn
+from politespiders.policy.purpose import Purpose
 from politespiders.policy.urls import needs_no_network
-from politespiders.politeness.leases import Site
+from politespiders.politeness.admission import Action, Admission, Decision
+from politespiders.politeness.pacer import Pacer
+from politespiders.politeness.request_log import RequestLog
+from politespiders.politeness.robots import Robots
+from politespiders.politeness.site import Site
+from politespiders.store.requests import Source
 
-_LONGEST_SLEEP = 30.0
 
-
-class GateMiddleware(RunMiddleware):
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
-        # No more than there are connections for, so that nothing waits after the gate.
-        self._room = asyncio.Semaphore(min(run.config.concurrency or 1 << 30, run.most_connections or 1 << 30))
+class PaceMiddleware:
+    def __init__(
+        self,
+        crawler: Crawler,
+        config: Config,
+        state: RunState,
+        admission: Admission,
+        robots: Robots,
+        pacer: Pacer,
+        addresses: Addresses,
+        log: RequestLog,
+        clock: Clock,
+    ) -> None:
+        self._crawler = crawler
+        self._state = state
+        self._admission = admission
+        self._robots = robots
+        self._pacer = pacer
+        self._addresses = addresses
+        self._log = log
+        self._clock = clock
+        self._only_cache = config.cache is CacheMode.ONLY
+        # No more than there are connections for, so that nothing waits after its turn.
+        limits = (config.concurrency, connection_limit(crawler.settings, config.concurrency))
+        self._room = asyncio.Semaphore(min(filter(None, limits), default=sys.maxsize))
         self._lines: defaultdict[Site, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._passed: dict[Request, tuple[Site, ...]] = {}
+        self._in_flight: dict[Request, tuple[Site, ...]] = {}
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(
+            crawler,
+            part(crawler, Config),
+            part(crawler, RunState),
+            part(crawler, Admission),
+            part(crawler, Robots),
+            part(crawler, Pacer),
+            part(crawler, Addresses),
+            part(crawler, RequestLog),
+            part(crawler, Clock),
+        )
 
     async def process_request(self, request: Request) -> None:
         if needs_no_network(request.url):
             return
-        if self.run.config.cache == "only":
-            raise Failed(Failure("cache_miss"))
-        clocks = self.run.pacer.clocks(request.url)
-        if clocks[0].waiting or self._room.locked() or (await self._try(request, clocks)).wait:
-            await self._wait(request, clocks)
+        if self._only_cache:
+            raise Failed(Failure(Reason.CACHE_MISS))
+        clocks = self._pacer.clocks(request.url)
+        if not clocks[0].waiting and not self._room.locked():
+            await self._try(request, clocks)
+        if request not in self._in_flight:
+            await self._wait_in_line(request, clocks)
+        await self._log.write_ahead(request)
 
-    async def _try(self, request: Request, clocks: tuple[Site, ...]) -> Turn:
-        """Let the request pass if it may. Nothing else runs between the last check and its passing."""
+    async def _try(self, request: Request, clocks: tuple[Site, ...]) -> Decision:
+        """Give the request its turn if it may have it. Nothing else runs between the decision and that."""
         await self._room.acquire()
         try:
-            if self.run.drops(request):
+            if self._state.drops(request):
                 raise Stopped
-            robots = request.meta.get(keys.PURPOSE) == "robots"
-            turn = self.run.pacer.turn(clocks, robots=robots)
-            if turn.hold:
-                raise Failed(turn.hold, turn.wait)
-            if not turn.wait and not robots and not self.run.robots.known(request):
-                turn = Turn(0.001, "robots")  # it expired while we waited
-        except BaseException:
-            self._room.release()
-            raise
-        if turn.wait:
-            self._room.release()
-        else:
-            self._pass(request, clocks, turn)
-        return turn
+            decision = self._admission.decide(request)
+            decision.raise_if_failed()
+            if decision.turn:
+                self._take_turn(request, clocks, decision.turn)
+            return decision
+        finally:
+            if request not in self._in_flight:
+                self._room.release()
 
-    async def _wait(self, request: Request, clocks: tuple[Site, ...]) -> None:
+    async def _wait_in_line(self, request: Request, clocks: tuple[Site, ...]) -> None:
         site = clocks[0]
         site.waiting += 1
         try:
             async with AsyncExitStack() as stack:
-                stack.enter_context(_compat.extra_room(self.run.crawler.engine))
+                stack.enter_context(_compat.extra_room(self._crawler.engine))
                 # The first in line may itself be waiting for a robots.txt.
-                if request.meta.get(keys.PURPOSE) != "robots":
+                if context_of(request).purpose is not Purpose.ROBOTS:
                     await stack.enter_async_context(self._lines[site])
-                while True:
-                    await self.run.robots.permit(request)
-                    if not (wait := (await self._try(request, clocks)).wait):
-                        return
-                    changed = asyncio.Event()
-                    site.watchers.append(changed.set)
-                    with suppress(TimeoutError):
-                        async with asyncio.timeout(min(wait, _LONGEST_SLEEP)):
-                            await changed.wait()
+                await self._wait_for_turn(request, clocks)
         finally:
             site.waiting -= 1
             if not site.waiting:
                 self._lines.pop(site, None)
                 site.changed()
 
-    def _pass(self, request: Request, clocks: tuple[Site, ...], turn: Turn) -> None:
-        run, site, exchange = self.run, clocks[0], self.run.exchange(request)
-        exchange.time, exchange.started, exchange.source = run.pacer.wall(), time.monotonic(), "network"
-        if (last_end := max(site.last_end, site.last_reread)) > -inf:
-            exchange.gap = exchange.started - last_end
-        exchange.required_gap, exchange.stated_gap, exchange.pace_rule = turn.gap, turn.stated, turn.rule
-        self._passed[request] = clocks
-        run.journal.open.add(exchange)
-        run.pacer.send(clocks)
+    async def _wait_for_turn(self, request: Request, clocks: tuple[Site, ...]) -> None:
+        while True:
+            decision = await self._try(request, clocks)
+            if decision.action is Action.SEND:
+                return
+            if decision.action is Action.READ_ROBOTS:  # it has expired while we waited
+                await self._robots.read(request, routed=True)
+                continue
+            changed = asyncio.Event()
+            clocks[0].at_next_change(changed.set)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min(decision.wait, LONGEST_SLEEP)):
+                    await changed.wait()
+
+    def _take_turn(self, request: Request, clocks: tuple[Site, ...], turn: Turn) -> None:
+        now = self._clock.monotonic()
+        exchange = self._log.exchange(request)
+        exchange.time = self._clock.wall()
+        exchange.source = Source.NETWORK
+        exchange.required_gap = turn.gap
+        exchange.stated_gap = turn.stated
+        exchange.pace_rule = turn.rule
+        last_end = max(clocks[0].last_end, clocks[0].last_reread)
+        if last_end > -inf:
+            exchange.gap = now - last_end
+        context_of(request).transfer = Transfer(started=now)
+        self._in_flight[request] = clocks
+        self._pacer.send(clocks)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        self.run.addresses.note(request, response)
-        self._answered(request)
+        self._addresses.note(request, response)
+        self._end_turn(request)
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
-        self._answered(request)
+        if isinstance(exception, NotSent):
+            self._pacer.not_sent_after_all()
+        self._end_turn(request)
 
-    def _answered(self, request: Request) -> None:
-        clocks = self._passed.pop(request, None)
+    def _end_turn(self, request: Request) -> None:
+        clocks = self._in_flight.pop(request, None)
         if not clocks:
             return
-        exchange = self.run.exchange(request)
-        exchange.ended = exchange.ended or time.monotonic()
-        exchange.seconds = exchange.ended - exchange.started
-        # Scrapy's AutoThrottle keeps its delay on the slot. We apply it here, so that nothing waits after the gate.
-        downloader, name = self.run.crawler.engine.downloader, request.meta.get("download_slot", "")
-        if slot := downloader.slots.get(name):
-            # It would also shorten a delay that the user has set in DOWNLOAD_SLOTS.
-            slot.delay = max(slot.delay, downloader.per_slot_settings.get(name, {}).get("delay", 0))
-            for clock in clocks:
-                clock.throttle = slot.delay
-        self.run.pacer.answered(clocks, exchange.ended, reread=bool(request.meta.get(keys.REREAD)))
+        context = context_of(request)
+        transfer = context.transfer
+        assert transfer
+        transfer.ended = transfer.ended or self._clock.monotonic()
+        exchange = self._log.exchange(request)
+        exchange.seconds = transfer.ended - transfer.started
+        exchange.status = transfer.status
+        exchange.size = transfer.size
+        if context.watch:
+            context.watch.since = transfer.ended
+        self._follow_autothrottle(request, clocks)
+        self._pacer.answered(clocks, transfer.ended, reread=context.is_reread)
         self._room.release()
         clocks[0].changed()
+
+    def _follow_autothrottle(self, request: Request, clocks: tuple[Site, ...]) -> None:
+        """It keeps its delay on Scrapy's slot. We apply that here, so that nothing waits after its turn."""
+        downloader = self._crawler.engine.downloader
+        name = request.meta.get("download_slot", "")
+        slot = downloader.slots.get(name)
+        if not slot:
+            return
+        # It would also shorten a delay that the user has set in DOWNLOAD_SLOTS.
+        slot.delay = max(slot.delay, downloader.per_slot_settings.get(name, {}).get("delay", 0))
+        for clock in clocks:
+            clock.throttle = slot.delay

@@ -1,64 +1,82 @@
-"""Promise 6: each request sent is one row of requests.csv."""
+"""Promise 6: each request sent is one row of requests.csv. This decides which others get a row too."""
+
+from typing import Self
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from politespiders.core import context as keys
-from politespiders.core.awaited import is_awaited_by_project
-from politespiders.core.state import Run
+from politespiders.core.context import context_of
+from politespiders.core.parts import part
+from politespiders.core.state import RunState
+from politespiders.exceptions import NotSent
 from politespiders.http.headers import header
-from politespiders.middlewares.base import RunMiddleware
-from politespiders.middlewares.retry import will_retry
-from politespiders.store.requests import NO_ANSWER_YET, Exchange
+from politespiders.policy.failures import Failure, Kind, Reason
+from politespiders.policy.purpose import Purpose
+from politespiders.politeness.holds import Holds
+from politespiders.politeness.request_log import RequestLog
+from politespiders.store.requests import NO_ANSWER_YET, Exchange, Source
 
 
-class RequestLogMiddleware(RunMiddleware):
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
-        self._deferred: set[tuple[str, str]] = set()  # sites and reasons that have their row
+class RequestLogMiddleware:
+    def __init__(self, state: RunState, log: RequestLog, holds: Holds) -> None:
+        self._state = state
+        self._log = log
+        self._holds = holds
+        self._deferred: set[tuple[str, Reason]] = set()  # sites and reasons that have their row
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(part(crawler, RunState), part(crawler, RequestLog), part(crawler, Holds))
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if self.run.is_open:
-            exchange = self.run.end_exchange(request)
-            exchange.content_type = header(response, "Content-Type")
-            if exchange.size is None and not getattr(response, "body_file", None):
-                exchange.size = len(response.body)
-            if "cached" in response.flags and exchange.source == "none":
-                exchange.source = "cache"
-            if exchange.source != "none":  # else some other middleware made it up
-                self._log(request, exchange)
+        if not self._state.is_open:
+            return response
+        exchange = self._log.exchange(request)
+        exchange.content_type = header(response, "Content-Type")
+        if exchange.size is None and not getattr(response, "body_file", None):
+            exchange.size = len(response.body)
+        if "cached" in response.flags and exchange.source is Source.NONE:
+            exchange.source = Source.CACHE
+        self._log.finish(request, response)
+        if exchange.source is not Source.NONE:  # else some other middleware made it up
+            self._add_row(request, exchange)
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
-        if not self.run.is_open:
+        if not self._state.is_open:
             return
-        exchange = self.run.end_exchange(request)
-        given_up = exchange.failure.kind == "deferred" if exchange.failure else self.run.drops(request)
-        if given_up and exchange.purpose != "robots" and is_awaited_by_project(self.run.crawler, request):
-            self.run.tally["given up"] += 1
-        if exchange.source == "network":
-            exchange.detail = NO_ANSWER_YET if self.run.drops(request) else str(exception)
-            self._log(request, exchange)
-        elif exchange.failure and exchange.failure.kind != "deferred":
-            self._log(request, exchange)
-        elif exchange.failure and exchange.purpose != "robots" and not self.run.keeps(request):
-            # A rota that keeps the request writes the row itself, and so does the page that needed the robots.txt.
-            site_and_reason = exchange.site, exchange.failure.reason
-            if exchange.failure.reason == "cache_miss":
-                self._log(request, exchange)
-            elif site_and_reason not in self._deferred:
-                self._deferred.add(site_and_reason)
-                self.run.note_hold(request.url, exchange.failure)
-                self._log(request, exchange)
-            elif keys.PURPOSE not in request.meta:
-                self.run.journal.note_fate(exchange)
+        if isinstance(exception, NotSent):
+            self._log.withdraw(request)
+            return
+        exchange = self._log.exchange(request)
+        exchange.detail = NO_ANSWER_YET if self._state.drops(request) else str(exception)
+        self._log.finish(request)
+        failure = exchange.failure
+        if exchange.source is Source.NETWORK or (failure and failure.kind is not Kind.DEFERRED):
+            self._add_row(request, exchange)
+        elif failure:
+            self._note_deferral(request, exchange, failure)
 
-    def _log(self, request: Request, exchange: Exchange) -> None:
-        if keys.TASK in request.meta:  # the frontier closes it, once the spider has had its say
-            request.meta[keys.EXCHANGE] = exchange
+    def _note_deferral(self, request: Request, exchange: Exchange, failure: Failure) -> None:
+        context = context_of(request)
+        # A queue that keeps the request puts its site on hold itself, and so does the page that needed the robots.txt.
+        if context.can_go_back or context.purpose is Purpose.ROBOTS:
             return
-        theirs = keys.PURPOSE not in request.meta
-        self.run.journal.log(exchange, fate=theirs)
-        if theirs and not will_retry(request, self.run.config.retries):
-            kind = exchange.failure and exchange.failure.kind
-            self.run.tally["fetched" if not kind else "deferred" if kind == "deferred" else "failed"] += 1
+        if failure.reason is Reason.CACHE_MISS:
+            self._add_row(request, exchange)
+        elif (exchange.site, failure.reason) not in self._deferred:
+            self._deferred.add((exchange.site, failure.reason))
+            self._holds.record(request.url, failure)
+            self._add_row(request, exchange)
+        elif not context.is_ours:
+            self._log.add_ending(exchange)
+
+    def _add_row(self, request: Request, exchange: Exchange) -> None:
+        context = context_of(request)
+        if context.task:
+            self._log.keep_for_spider(context.task, exchange)
+            return
+        self._log.add_row(exchange)
+        if not context.is_ours:
+            self._log.add_ending(exchange)

@@ -2,27 +2,36 @@
 
 import asyncio
 from contextlib import suppress
-from functools import partial
 from pathlib import PurePath
 from typing import Any, Self
 
 from itemadapter import ItemAdapter
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
-from politespiders.core import context as keys
-from politespiders.core.state import Run
-from politespiders.documents.downloads import FILE_HEADERS, Downloads, file_types
+from politespiders import signals
+from politespiders.core.clock import Clock
+from politespiders.core.parts import part
+from politespiders.core.state import RunState
+from politespiders.core.writer import Writer
+from politespiders.documents.downloads import FILE_HEADERS, Downloads
 from politespiders.exceptions import Failed, Stopped
-from politespiders.http.failures import download
-from politespiders.http.redirects import Trail
-from politespiders.policy.failures import Failure
+from politespiders.http.addresses import Addresses
+from politespiders.http.download import download
+from politespiders.http.redirects import Redirects
+from politespiders.policy.errors import InputError
+from politespiders.policy.failures import Failure, Reason
+from politespiders.policy.filetypes import file_types
+from politespiders.policy.purpose import Purpose
+from politespiders.policy.redirects import RedirectChain
 from politespiders.policy.urls import resolve
+from politespiders.politeness.pacer import Pacer
 from politespiders.store import files
 from politespiders.store.collection import key_of
+from politespiders.store.endings import UrlEnding
 from politespiders.store.files import HeldFile
-from politespiders.store.requests import Exchange
 
 Facts = dict[str, Any]  # of a held file, as an item lists them
 
@@ -30,31 +39,58 @@ Facts = dict[str, Any]  # of a held file, as an item lists them
 class FilesPipeline:
     """Fetches an item's `file_urls`, and lists in its `files` those that are held. files.csv accounts for all."""
 
-    def __init__(self, run: Run, urls_field: str, result_field: str, expect: str) -> None:
-        self._run = run
-        self._urls_field = urls_field
-        self._result_field = result_field
+    def __init__(
+        self,
+        crawler: Crawler,
+        state: RunState,
+        writer: Writer,
+        addresses: Addresses,
+        redirects: Redirects,
+        pacer: Pacer,
+        clock: Clock,
+    ) -> None:
+        self._crawler = crawler
+        self._state = state
+        self._writer = writer
+        self._addresses = addresses
+        self._redirects = redirects
+        self._pacer = pacer
+        self._clock = clock
+        self._urls_field = crawler.settings.get("FILES_URLS_FIELD", "file_urls")
+        self._result_field = crawler.settings.get("FILES_RESULT_FIELD", "files")
         self._under_way: dict[str, asyncio.Task[Facts | None]] = {}
         self._failed: set[str] = set()  # in this run
-        run.on_open.append(partial(self._open, expect))
+        try:
+            self._expect = file_types("POLITE_EXPECT", ",".join(crawler.settings.getlist("POLITE_EXPECT")))
+        except InputError as error:
+            state.note_problem(error)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        get = crawler.settings.get
-        fields = get("FILES_URLS_FIELD", "file_urls"), get("FILES_RESULT_FIELD", "files")
-        return cls(Run.of(crawler), *fields, ",".join(crawler.settings.getlist("POLITE_EXPECT")))
+        pipeline = cls(
+            crawler,
+            part(crawler, RunState),
+            part(crawler, Writer),
+            part(crawler, Addresses),
+            part(crawler, Redirects),
+            part(crawler, Pacer),
+            part(crawler, Clock),
+        )
+        crawler.signals.connect(pipeline.run_opened, signals.run_opened)
+        return pipeline
 
-    def _open(self, expect: str) -> None:
-        self._expect = file_types("POLITE_EXPECT", expect)
-        self._downloads = Downloads(self._run, awaited=True)
-        self._run.journal.later(partial(self._run.collection.add_kinds, "files"))
+    def run_opened(self) -> None:
+        self._downloads = Downloads.from_crawler(self._crawler, awaited=True)
+        self._writer.later(self._writer.collection.add_kinds, "files")
 
     async def process_item(self, item: Any) -> Any:
         adapter = ItemAdapter(item)
         given = adapter.get(self._urls_field)
-        if given is None or self._run.problem:
+        if given is None or self._state.problem:
             return item
-        urls = [given] if isinstance(given, str) else [str(url) for url in given]
+        if isinstance(given, str):
+            given = [given]
+        urls = [str(url) for url in given]
         found = await asyncio.gather(*map(self._once, urls))
         with suppress(KeyError):  # the item has no such field
             adapter[self._result_field] = [{"url": url} | file for url, file in zip(urls, found, strict=True) if file]
@@ -71,41 +107,46 @@ class FilesPipeline:
         return await self._under_way[url]
 
     async def _get(self, url: str) -> Facts | None:
-        """The URL is in no queue of ours, so its fate is noted here."""
-        run, db, key = self._run, self._run.collection.db, key_of(self._run.spider_name, url)
-        fate = Exchange(0, run.pacer.wall(), run.pacer.site(url).site or "-", key, "GET", url, "file", 0, None, "")
+        """The URL is in no queue of ours, so its ending is recorded here."""
+        assert self._crawler.spider
+        writer = self._writer
+        key = key_of(self._crawler.spider.name, url)
+        ending = UrlEnding(key, url, self._pacer.name_of(url) or "-", Purpose.FILE, self._clock.wall())
         facts = None
         try:
-            held = await run.journal.commit(partial(files.held, db, key))
+            held = await writer.commit(files.held, writer.db, key)
             if held and not await self._downloads.missing(held.path, held.bytes):
                 return _facts(held, "uptodate")
-            run.journal.later(partial(files.forget, db, [key]))
-            held = await self._fetch(fate)
-            run.journal.later(partial(files.hold, db, key, held))
+            writer.later(files.forget, writer.db, [key])
+            held = await self._fetch(ending)
+            writer.later(files.mark_held, writer.db, key, held)
             facts = _facts(held, "downloaded")
         except Failed as error:
-            fate.failure = error.failure
+            ending.failure = error.failure
             self._failed.add(url)
         except Stopped:
-            fate.status = None  # which leaves it queued
-        run.journal.note_fate(fate)
+            ending.status = None  # which leaves it queued
+        writer.rows.add_ending(ending)
         return facts
 
-    async def _fetch(self, fate: Exchange) -> HeldFile:
-        if not resolve(fate.url):
-            raise Failed(Failure("invalid_url"))
-        fate.attempt = 1
-        step: Trail | HeldFile | Failure = Trail([fate.url], self._run.addresses.trusts(Request(fate.url)))
-        while isinstance(step, Trail):
-            meta = keys.own_meta("file", step.local) | self._downloads.file_meta(fate.key, step, self._expect)
-            request = Request(step.url, NO_CALLBACK, headers=FILE_HEADERS, meta=meta)
-            response = await download(self._run.crawler, request)
-            fate.status = response.status
-            fate.attempt += response.meta.get("retry_times", 0)
-            step = await self._downloads.follow(fate.key, step, response)
-        if isinstance(step, Failure):
-            raise Failed(step)
-        return step
+    async def _fetch(self, ending: UrlEnding) -> HeldFile:
+        if not resolve(ending.url):
+            raise Failed(Failure(Reason.INVALID_URL))
+
+        async def fetch(chain: RedirectChain) -> Response:
+            meta = self._downloads.file_context(ending.key, chain, self._expect).meta()
+            response = await download(self._crawler, Request(chain.url, NO_CALLBACK, headers=FILE_HEADERS, meta=meta))
+            ending.status = response.status
+            ending.attempts += response.meta.get("retry_times", 0)
+            return response
+
+        ending.attempts = 1
+        start = RedirectChain([ending.url], self._addresses.may_be_private(Request(ending.url)))
+        end = await self._redirects.follow(start, fetch, self._downloads.way_on)
+        result = end.loop or await self._downloads.keep(ending.key, end.chain, end.response)
+        if isinstance(result, Failure):
+            raise Failed(result)
+        return result
 
 
 def _facts(file: HeldFile, status: str) -> Facts:

@@ -4,42 +4,92 @@ import math
 from dataclasses import dataclass, field
 from datetime import UTC
 from email.utils import parsedate_to_datetime
+from enum import StrEnum, auto
 
-REASONS = {
-    "transient": (
-        "timeout",
-        "dns",
-        "connection",
-        "tls",
-        "rate_limited",
-        "server_error",
-        "truncated",
-        "robots_unreachable",
+
+class Kind(StrEnum):
+    TRANSIENT = auto()  # tried again by itself
+    PERMANENT = auto()
+    REFUSED = auto()
+    DEFERRED = auto()  # the URL stays queued for a later run
+
+
+class Reason(StrEnum):
+    TIMEOUT = auto()
+    DNS = auto()
+    CONNECTION = auto()
+    TLS = auto()
+    RATE_LIMITED = auto()
+    SERVER_ERROR = auto()
+    TRUNCATED = auto()
+    ROBOTS_UNREACHABLE = auto()
+    NOT_FOUND = auto()
+    CLIENT_ERROR = auto()
+    INVALID_URL = auto()
+    REDIRECT_LOOP = auto()
+    TOO_LARGE = auto()
+    INVALID_CONTENT = auto()
+    PARSER_ERROR = auto()
+    COMPONENT_ERROR = auto()
+    ROBOTS_DISALLOWED = auto()
+    FORBIDDEN = auto()
+    CHALLENGE = auto()
+    NO_IDENTITY = auto()
+    PRIVATE_ADDRESS = auto()
+    VISIT_TIME = auto()
+    LONG_WAIT = auto()
+    SITE_DOWN = auto()
+    REQUEST_CAP = auto()
+    CACHE_MISS = auto()
+
+
+REASONS: dict[str, tuple[Reason, ...]] = {
+    Kind.TRANSIENT: (
+        Reason.TIMEOUT,
+        Reason.DNS,
+        Reason.CONNECTION,
+        Reason.TLS,
+        Reason.RATE_LIMITED,
+        Reason.SERVER_ERROR,
+        Reason.TRUNCATED,
+        Reason.ROBOTS_UNREACHABLE,
     ),
-    "permanent": (
-        "not_found",
-        "client_error",
-        "invalid_url",
-        "redirect_loop",
-        "too_large",
-        "invalid_content",
-        "parser_error",
-        "component_error",
+    Kind.PERMANENT: (
+        Reason.NOT_FOUND,
+        Reason.CLIENT_ERROR,
+        Reason.INVALID_URL,
+        Reason.REDIRECT_LOOP,
+        Reason.TOO_LARGE,
+        Reason.INVALID_CONTENT,
+        Reason.PARSER_ERROR,
+        Reason.COMPONENT_ERROR,
     ),
-    "refused": ("robots_disallowed", "forbidden", "challenge", "no_identity", "private_address"),
-    "deferred": ("visit_time", "long_wait", "site_down", "request_cap", "cache_miss"),
+    Kind.REFUSED: (
+        Reason.ROBOTS_DISALLOWED,
+        Reason.FORBIDDEN,
+        Reason.CHALLENGE,
+        Reason.NO_IDENTITY,
+        Reason.PRIVATE_ADDRESS,
+    ),
+    Kind.DEFERRED: (
+        Reason.VISIT_TIME,
+        Reason.LONG_WAIT,
+        Reason.SITE_DOWN,
+        Reason.REQUEST_CAP,
+        Reason.CACHE_MISS,
+    ),
 }
-KINDS = {reason: kind for kind, reasons in REASONS.items() for reason in reasons}
+KINDS: dict[str, Kind] = {reason: Kind(kind) for kind, reasons in REASONS.items() for reason in reasons}
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _STATUS_REASONS = {
-    401: "forbidden",
-    403: "forbidden",
-    404: "not_found",
-    408: "timeout",
-    410: "not_found",
-    429: "rate_limited",
-    451: "forbidden",
+    401: Reason.FORBIDDEN,
+    403: Reason.FORBIDDEN,
+    404: Reason.NOT_FOUND,
+    408: Reason.TIMEOUT,
+    410: Reason.NOT_FOUND,
+    429: Reason.RATE_LIMITED,
+    451: Reason.FORBIDDEN,
 }
 CERTIFICATE = "the site's certificate could not be verified"
 _LONGEST_PAUSE = 366 * 86400.0
@@ -47,16 +97,16 @@ _LONGEST_PAUSE = 366 * 86400.0
 
 @dataclass(frozen=True, slots=True)
 class Failure:
-    reason: str
+    reason: Reason
     detail: str = ""
     definite: bool = field(default=False, compare=False)  # the other side said no: no such name, port or protocol
 
     @property
-    def kind(self) -> str:
+    def kind(self) -> Kind:
         return KINDS[self.reason]
 
     def __str__(self) -> str:
-        return f"{self.reason}: {self.detail}" if self.detail else self.reason
+        return f"{self.reason}: {self.detail}" if self.detail else str(self.reason)
 
 
 def is_certificate_fault(detail: str | None) -> bool:
@@ -68,12 +118,14 @@ def status_failure(status: int) -> Failure | None:
     """What an HTTP status alone says went wrong."""
     if status < 400:
         return None
-    return Failure(_STATUS_REASONS.get(status, "server_error" if status >= 500 else "client_error"), f"HTTP {status}")
+    if status >= 500:
+        return Failure(Reason.SERVER_ERROR, f"HTTP {status}")
+    return Failure(_STATUS_REASONS.get(status, Reason.CLIENT_ERROR), f"HTTP {status}")
 
 
 def blames_site(failure: Failure, status: int | None) -> bool:
     """Whether this failure, repeated on other URLs, means that the site is down or has banned us."""
-    return status == 403 or failure.reason == "challenge" or (failure.kind == "transient" and status != 200)
+    return status == 403 or failure.reason is Reason.CHALLENGE or (failure.kind is Kind.TRANSIENT and status != 200)
 
 
 def retry_after(value: str, now: float, server_date: str = "") -> float:

@@ -2,6 +2,8 @@
 
 from email.message import Message
 
+from politespiders.policy.errors import InputError
+
 _OFFICE = "application/vnd.openxmlformats-officedocument."
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument."
 
@@ -124,3 +126,11 @@ def announced_type(content_type: str, content_disposition: str) -> str:
     except (TypeError, ValueError):  # a malformed `filename*`
         name = ""
     return ("." in name and type_of_extension(name)) or type_of_content_type(content_type)
+
+
+def file_types(name: str, value: str) -> tuple[str, ...]:
+    """The types in an argument such as `pdf, .XLSX`."""
+    types = tuple(dict.fromkeys(map(canonical_type, value.replace(",", " ").split())))
+    if not all(kind.isalnum() and kind.isascii() and len(kind) <= 10 for kind in types):
+        raise InputError(f"{name} takes file types such as pdf,xlsx, not {value!r}")
+    return types

@@ -1,15 +1,17 @@
-"""When a site may be asked next. The scheduler and the gate both consult this one rule."""
+"""When a site may be asked next. Everything that paces a request consults this one rule."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from enum import StrEnum, auto
 from math import inf
 from typing import NamedTuple
 
-from politespiders.policy.failures import Failure
+from politespiders.policy.failures import Failure, Reason
 from politespiders.policy.stated_pace import StatedPace
 
 STRIKES = 5  # different URLs that fail in a row before the site counts as down
 LONG_DELAY = 300.0  # rereading robots.txt does not restart a delay above this
+LONGEST_SLEEP = 30.0  # before asking again: the time of day moves on while a laptop sleeps, and timers do not
 _MARGIN = 0.001  # so that a gap still looks long enough in a log of whole milliseconds
 _LEAST_PROBE_PAUSE = 0.05  # a back-off of 0 would never double
 _LONGEST_PROBE_PAUSE = 3600.0  # with POLITE_MAX_WAIT=inf, a site that comes back is noticed
@@ -25,18 +27,36 @@ class Limits:
     max_wait: float = 300.0
 
 
+class PaceRule(StrEnum):
+    """What a request waits for."""
+
+    DOWNLOAD_DELAY = auto()
+    CRAWL_DELAY = auto()
+    REQUEST_RATE = auto()
+    VISIT_TIME = auto()
+    AUTOTHROTTLE = auto()
+    BACKOFF = auto()
+    RETRY_AFTER = auto()
+    RATE_LIMIT = auto()
+    SITE_DOWN = auto()
+    ROBOTS_REREAD = auto()
+    BUSY = auto()  # the answer to the site's last request
+    ANOTHER_CRAWL = auto()
+    REQUEST_CAP = auto()
+
+
 class Turn(NamedTuple):
     """`wait` is 0 when the request may go, and infinite until something else happens."""
 
     wait: float
-    rule: str
+    rule: PaceRule
     gap: float = 0.0  # required since the last answer, by `rule`
     stated: float = 0.0  # the same without AutoThrottle and pauses
     hold: Failure | None = None  # set when the wait is not worth sitting out
 
 
 @dataclass(slots=True, eq=False)
-class Clock:
+class SiteClock:
     """One site's pace. `now` is monotonic seconds; `wall` is Unix time, for the time of day."""
 
     site: str
@@ -47,7 +67,7 @@ class Clock:
     last_reread: float = -inf
     throttle: float = 0.0
     paused_until: float = -inf
-    pause_rule: str = ""
+    pause_rule: PaceRule = PaceRule.BACKOFF
     strikes: set[str] = field(default_factory=set)
     probes: int = 0
     down: Failure | None = None
@@ -59,45 +79,55 @@ class Clock:
         else:
             self.paces.pop(origin, None)
 
-    def stated(self, wall: float) -> tuple[float, str]:
+    def stated(self, wall: float) -> tuple[float, PaceRule]:
         """The longest of DOWNLOAD_DELAY and the site's own delays, and its name."""
-        gap, rule = self.limits.delay, "download_delay"
+        gap = self.limits.delay
+        rule = PaceRule.DOWNLOAD_DELAY
         for pace in self.paces.values():
             when = datetime.fromtimestamp(wall, UTC)
-            if (delay := pace.delay_at(when)) > gap:
-                gap, rule = delay, pace.rule_at(when)
+            delay = pace.delay_at(when)
+            if delay > gap:
+                gap = delay
+                rule = PaceRule(pace.rule_at(when))
         return gap, rule
 
     def turn(self, now: float, wall: float, *, robots: bool = False, promised: int = 0) -> Turn:
-        """Whether a request may go now. `promised` counts the site's requests that are on their way to the gate."""
+        """Whether a request may go now. `promised` counts the site's requests that are about to ask the same."""
         if self.down:
-            return Turn(inf, "site_down", hold=self.down)
+            return Turn(inf, PaceRule.SITE_DOWN, hold=self.down)
         stated, rule = self.stated(wall)
-        at_once = 1 if stated or self.strikes else self.limits.per_site
+        at_once = self.limits.per_site
+        if stated or self.strikes:
+            at_once = 1
         if max(self.in_flight, promised) >= at_once:
-            return Turn(inf, "busy")
+            return Turn(inf, PaceRule.BUSY)
 
         gap = stated
         if self.throttle > gap:
-            gap, rule = self.throttle, "autothrottle"
+            gap = self.throttle
+            rule = PaceRule.AUTOTHROTTLE
         due = self.last_end + gap
         if self.last_reread > self.last_end:
             stated = self.limits.delay
             gap = max(due - self.last_reread, stated)
-            due, rule = self.last_reread + gap, "robots_reread"
+            due = self.last_reread + gap
+            rule = PaceRule.ROBOTS_REREAD
         if self.paused_until > due:
-            due, rule = self.paused_until, self.pause_rule
+            due = self.paused_until
             gap = due - max(self.last_end, self.last_reread)
-        wait = max(due - now + _MARGIN, 0.0) if gap else 0.0
+            rule = self.pause_rule
+        wait = 0.0
+        if gap:
+            wait = max(due - now + _MARGIN, 0.0)
 
-        if not robots and (closed := self._closed_for(wall + wait)):
-            wait, rule = wait + closed, "visit_time"
+        closed = self._closed_for(wall + wait)
+        if closed and not robots:
+            wait += closed
+            rule = PaceRule.VISIT_TIME
         # The user's own delay is never too long.
-        if wait <= self.limits.max_wait + _MARGIN or rule in ("download_delay", "autothrottle"):
+        if wait <= self.limits.max_wait + _MARGIN or rule in (PaceRule.DOWNLOAD_DELAY, PaceRule.AUTOTHROTTLE):
             return Turn(wait, rule, gap, stated)
-        again = datetime.fromtimestamp(wall + min(wait, 1e9), UTC)
-        detail = f"{rule}: not before {again:%Y-%m-%d %H:%M:%S} UTC"
-        return Turn(wait, rule, hold=Failure("visit_time" if rule == "visit_time" else "long_wait", detail))
+        return Turn(wait, rule, hold=_too_long_a_wait(rule, until=wall + min(wait, 1e9)))
 
     def _closed_for(self, wall: float) -> float:
         timed = [pace for pace in self.paces.values() if pace.timed]
@@ -114,13 +144,14 @@ class Clock:
         else:
             self.last_end = max(self.last_end, now)
 
-    def pause(self, until: float, rule: str) -> None:
+    def pause(self, until: float, rule: PaceRule) -> None:
         """A pause only ever grows."""
         if until > self.paused_until:
-            self.paused_until, self.pause_rule = until, rule
+            self.paused_until = until
+            self.pause_rule = rule
 
     def back_off(self, now: float, attempt: int) -> None:
-        self.pause(now + self.limits.backoff * 2 ** min(attempt - 1, 30), "backoff")
+        self.pause(now + self.limits.backoff * 2 ** min(attempt - 1, 30), PaceRule.BACKOFF)
 
     def strike(self, now: float, url: str, failure: Failure) -> None:
         """A failure that speaks of the whole site."""
@@ -131,10 +162,17 @@ class Clock:
         pause = max(self.limits.backoff, _LEAST_PROBE_PAUSE) * 2 ** min(self.probes, 30)
         self.probes += 1
         if pause > self.limits.max_wait:
-            self.down = Failure("site_down", f"{STRIKES} or more URLs in a row failed; the last: {failure}")
+            self.down = Failure(Reason.SITE_DOWN, f"{STRIKES} or more URLs in a row failed; the last: {failure}")
         else:
-            self.pause(now + min(pause, _LONGEST_PROBE_PAUSE), "site_down")
+            self.pause(now + min(pause, _LONGEST_PROBE_PAUSE), PaceRule.SITE_DOWN)
 
     def recover(self) -> None:
         self.strikes.clear()
         self.probes = 0
+
+
+def _too_long_a_wait(rule: PaceRule, until: float) -> Failure:
+    detail = f"{rule}: not before {datetime.fromtimestamp(until, UTC):%Y-%m-%d %H:%M:%S} UTC"
+    if rule is PaceRule.VISIT_TIME:
+        return Failure(Reason.VISIT_TIME, detail)
+    return Failure(Reason.LONG_WAIT, detail)

@@ -1,12 +1,40 @@
-"""When a chain of redirects has gone on long enough."""
+"""The way from a URL to its answer, and when that has gone on long enough."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from politespiders.policy.failures import Failure
+from politespiders.policy.failures import Failure, Reason
 
 
-def loop_failure(chain: Sequence[str | None], target: str | None, most: int) -> Failure | None:
-    """`chain` has been requested. One return to a URL in it is allowed, as sites do that to set a cookie."""
-    if chain.count(target) > 1 or len(chain) > most:
-        return Failure("redirect_loop", f"still redirecting after {len(chain)} requests")
+class RedirectChain(NamedTuple):
+    """Each hop is a request of its own, under every promise."""
+
+    urls: Sequence[str]  # from the one that was asked for to the one that is next
+    may_be_private: bool  # the next one
+    cited: bool = False  # whether a landing page's citation_pdf_url is among them
+
+    @property
+    def asked(self) -> str:
+        return self.urls[0]
+
+    @property
+    def url(self) -> str:
+        return self.urls[-1]
+
+    def then(self, target: str, most: int, *, from_private: bool = False) -> "RedirectChain | Failure":
+        """One hop further. One return to a URL is allowed, as sites do that to set a cookie."""
+        if self.urls.count(target) > 1:
+            return loop_failure(len(self.urls))
+        further = RedirectChain([*self.urls, target], self.may_be_private and from_private, self.cited)
+        return too_long(len(self.urls), most) or further
+
+
+def too_long(requests: int, most: int) -> Failure | None:
+    """For a chain of so many requests, of which the last has redirected too."""
+    if requests > most:
+        return loop_failure(requests)
     return None
+
+
+def loop_failure(requests: int) -> Failure:
+    return Failure(Reason.REDIRECT_LOOP, f"still redirecting after {requests} requests")

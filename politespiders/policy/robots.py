@@ -37,7 +37,7 @@ _OTHER_BREAKS = re.compile("[\v\f\x1c-\x1e\x85\u2028\u2029]")
 
 
 @dataclass(slots=True)
-class Reading:
+class AgentLines:
     """The lines of a robots.txt that speak to one agent."""
 
     text: str
@@ -137,8 +137,8 @@ class RobotsRules:
     @classmethod
     def parse(cls, body: bytes, user_agent: str) -> Self:
         """Reads up to MAX_ROBOTS_BYTES. No body is an error: what cannot be read states no rule."""
-        reading = Reading.of(body, user_agent)
-        return cls(reading.rules(), reading.pace(), reading.sitemaps())
+        lines = AgentLines.of(body, user_agent)
+        return cls(lines.rules(), lines.pace(), lines.sitemaps())
 
     def allows(self, url: str) -> bool:
         # A matcher is dear to build and to keep for thousands of sites, and most URLs resemble no rule at all.

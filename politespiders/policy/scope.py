@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from politespiders.policy.errors import InputError
 from politespiders.policy.filetypes import NOT_PAGES, canonical_type
+from politespiders.policy.purpose import Purpose
 from politespiders.policy.traps import trap_rule
 from politespiders.policy.urls import extension_of, path_of, site_of
 
@@ -45,8 +46,10 @@ class Scope:
                 return True
         return False
 
-    def purpose(self, url: str) -> str:
-        return "file" if self.files and canonical_type(extension_of(url)) in self.files else "page"
+    def purpose(self, url: str) -> Purpose:
+        if self.files and canonical_type(extension_of(url)) in self.files:
+            return Purpose.FILE
+        return Purpose.PAGE
 
     def verdict(self, url: str, depth: int, growth: int = 0) -> str | None:
         if depth <= 1:
@@ -55,7 +58,7 @@ class Scope:
             return "external"
         if rule := self.filtered(url, depth):
             return rule
-        if extension_of(url) in NOT_PAGES and self.purpose(url) == "page":
+        if extension_of(url) in NOT_PAGES and self.purpose(url) is Purpose.PAGE:
             return "media"
         return trap_rule(url, growth) or ("depth" if 0 < self.depth < depth else None)
 

@@ -1,8 +1,7 @@
 """One download of an origin's robots.txt, along its redirects."""
 
-import time
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -10,20 +9,26 @@ from scrapy.http import Headers, Response
 from scrapy.http.request import NO_CALLBACK
 
 from politespiders import _compat
-from politespiders.core import context as keys
+from politespiders.core.clock import Clock
+from politespiders.core.context import MiddlewareWatch, RequestContext, context_of, context_of_answer
+from politespiders.core.parts import part
+from politespiders.core.state import is_awaited_by_project
 from politespiders.exceptions import Failed
 from politespiders.http.addresses import Addresses
-from politespiders.http.failures import NETWORK_ERRORS, download, tagged_failure
-from politespiders.http.headers import header, is_redirect, redirect_target
-from politespiders.policy.failures import Failure
-from politespiders.policy.redirects import loop_failure
+from politespiders.http.download import download
+from politespiders.http.failures import NETWORK_ERRORS
+from politespiders.http.headers import header
+from politespiders.http.redirects import Redirects
+from politespiders.policy.failures import Failure, Kind, Reason
+from politespiders.policy.purpose import Purpose
+from politespiders.policy.redirects import RedirectChain
 from politespiders.policy.robots import MAX_ROBOTS_BYTES
+from politespiders.policy.robots_status import RobotsStatus
 from politespiders.policy.urls import origin_of
-from politespiders.store.requests import Exchange
 
 PATIENCE = 1.0  # with a middleware that holds the request up
 _MOST_REDIRECTS = 10  # RFC 9309 asks for five; past the limit the file counts as absent
-_FROM_THE_PAGE = ("proxy", "proxy_headers", "_auth_proxy", "cookiejar", keys.GUESS)
+_FROM_THE_PAGE = ("proxy", "proxy_headers", "_auth_proxy", "cookiejar")
 _ABOUT_THE_PAGE = (b"accept", b"content-", b"if-", b"range", b"referer", b"cookie")  # starts of header names
 _META = {
     "download_maxsize": MAX_ROBOTS_BYTES + 1,
@@ -37,70 +42,104 @@ _META = {
 class RobotsAnswer(NamedTuple):
     origins: list[str]  # whose robots.txt this is
     response: Response | None
-    problem: Failure | None  # why it could not be read
-    error_type: type[Exception] | None  # Scrapy's, if that was the network's fault
+    problem: Failure | None = None  # why it could not be read
+    error_type: type[Exception] | None = None  # Scrapy's, if that was the network's fault
+
+    @property
+    def status(self) -> int | None:
+        if not self.response:
+            return None
+        return self.response.status
+
+    @property
+    def body(self) -> bytes:
+        if not self.response or self.problem or RobotsStatus.of(self.status) is not RobotsStatus.RULES:
+            return b""
+        return self.response.body[: MAX_ROBOTS_BYTES + 1]
 
     @property
     def spoilt_by_middleware(self) -> bool:
         """Whether one dropped the request, or raised an error over it."""
-        return bool(self.problem and not self.response and self.problem.reason in ("component_error", "client_error"))
+        if self.response or not self.problem:
+            return False
+        return self.problem.reason in (Reason.COMPONENT_ERROR, Reason.CLIENT_ERROR)
 
 
 class RobotsDownload:
-    def __init__(self, crawler: Crawler, addresses: Addresses, page: Request, *, awaited: bool, direct: bool) -> None:
+    def __init__(
+        self, crawler: Crawler, addresses: Addresses, redirects: Redirects, clock: Clock, page: Request, direct: bool
+    ) -> None:
         """`page` is the request that needs the file, which goes the same way."""
         self.page = page
-        self.direct = direct
-        self.overtaken = False  # by a direct one
-        self.exchange: Exchange | None = None  # of the last request that has got as far as our middlewares
         self._crawler = crawler
         self._addresses = addresses
-        self._awaited = awaited
-        self._began = inf
+        self._redirects = redirects.limited_to(_MOST_REDIRECTS)
+        self._clock = clock
+        self._direct = direct
+        self._awaited = is_awaited_by_project(crawler, page)
+        self._watch = MiddlewareWatch(since=inf)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, page: Request, *, direct: bool) -> Self:
+        """A `direct` one passes none of the project's own middlewares."""
+        return cls(crawler, part(crawler, Addresses), part(crawler, Redirects), part(crawler, Clock), page, direct)
 
     @property
     def is_held_up(self) -> bool:
         """Whether the project's middlewares have had it for long, on its way out or back."""
-        since = self._began if self.exchange is None else self.exchange.ended or inf
-        late = not self.direct and time.monotonic() - since > PATIENCE
+        late = not self._direct and self._clock.monotonic() - self._watch.since > PATIENCE
         return late and _compat.has_project_middlewares(self._crawler)  # else the machine is merely busy
+
+    @property
+    def is_withdrawn(self) -> bool:
+        return self._watch.withdrawn
+
+    def withdraw(self) -> None:
+        self._watch.withdrawn = True
 
     async def get(self, reread: bool) -> RobotsAnswer:
         """Raises Failed if the site's turn is too far off, and Stopped if the crawl ends first."""
-        self._began = time.monotonic()
-        origins = [origin_of(self.page.url)]
-        url = origins[0] + "/robots.txt"
-        trusted = self._addresses.trusts(self.page)
-        chain = []
-        while True:
-            chain.append(url)
-            try:
-                response = await download(self._crawler, self._request(url, trusted, reread), direct=self.direct)
-            except Failed as error:
-                if error.failure.kind == "deferred":
-                    raise
-                return _unanswered(origins[:1], error, redirected=len(chain) > 1)
-            target = redirect_target(response) if is_redirect(response) else None
-            if not target or loop_failure(chain, target, _MOST_REDIRECTS):
-                problem = _problem(response)
-                return RobotsAnswer(origins[:1] if problem else origins, response, problem, None)
-            trusted = trusted and self._addresses.is_local(url)
-            url = target
-            if url == origin_of(url) + "/robots.txt" and origin_of(url) not in origins:
-                origins.append(origin_of(url))  # it is that origin's own file as well
+        origin = origin_of(self.page.url)
+        start = RedirectChain([origin + "/robots.txt"], self._addresses.may_be_private(self.page))
+        redirected = False
 
-    def _request(self, url: str, trusted: bool, reread: bool) -> Request:
-        page = self.page
-        meta = keys.own_meta("robots", trusted) | _META
-        meta |= {name: page.meta[name] for name in _FROM_THE_PAGE if name in page.meta}
-        meta |= {keys.REREAD: reread, keys.AWAITED: self._awaited, keys.ROBOTS_DOWNLOAD: self}
-        return Request(url, NO_CALLBACK, headers=self._headers(url), meta=meta, dont_filter=True)
+        async def fetch(chain: RedirectChain) -> Response:
+            nonlocal redirected
+            redirected = len(chain.urls) > 1
+            return await download(self._crawler, self._request(chain, reread), direct=self._direct)
+
+        self._watch.since = self._clock.monotonic()
+        try:
+            end = await self._redirects.follow(start, fetch)
+        except Failed as error:
+            if error.failure.kind is Kind.DEFERRED:
+                raise
+            return _unanswered(origin, error, redirected)
+        problem = _problem(end.response)
+        if problem:
+            return RobotsAnswer([origin], end.response, problem)
+        # Where the way has led over another origin's robots.txt, this is that one's file as well.
+        origins = [origin_of(url) for url in end.chain.urls if url == origin_of(url) + "/robots.txt"]
+        return RobotsAnswer(list(dict.fromkeys([origin, *origins])), end.response)
+
+    def _request(self, chain: RedirectChain, reread: bool) -> Request:
+        context = RequestContext(
+            Purpose.ROBOTS,
+            chain.may_be_private,
+            watch=self._watch,
+            is_guess=context_of(self.page).is_guess,
+            is_reread=reread,
+            is_awaited=self._awaited,
+        )
+        route = {name: self.page.meta[name] for name in _FROM_THE_PAGE if name in self.page.meta}
+        meta = context.meta() | _META | route
+        return Request(chain.url, NO_CALLBACK, headers=self._headers(chain.url), meta=meta, dont_filter=True)
 
     def _headers(self, url: str) -> Headers:
         page = self.page
         names = [b"User-Agent", b"Proxy-Authorization"]
         if origin_of(url) == origin_of(page.url):
-            if self.direct:  # what the middlewares would have added, such as a login
+            if self._direct:  # what the middlewares would have added, such as a login
                 names += [name for name in page.headers if not name.lower().startswith(_ABOUT_THE_PAGE)]
             elif header(page, "Authorization").startswith("Basic "):
                 names.append(b"Authorization")
@@ -109,20 +148,21 @@ class RobotsDownload:
         return headers
 
 
-def _unanswered(origins: list[str], error: Failed, redirected: bool) -> RobotsAnswer:
+def _unanswered(origin: str, error: Failed, redirected: bool) -> RobotsAnswer:
     problem = error.failure
-    if redirected and problem.kind == "refused":  # the fault is the redirect's, not the page's
-        problem = Failure("invalid_url", str(problem))
-    elif redirected:  # this origin itself has answered
-        problem = Failure(problem.reason, problem.detail)
-    cause = error.__cause__
-    return RobotsAnswer(origins, None, problem, type(cause) if isinstance(cause, NETWORK_ERRORS) else None)
+    if redirected and problem.kind is Kind.REFUSED:  # the fault is the redirect's, not the page's
+        problem = Failure(Reason.INVALID_URL, str(problem))
+    elif redirected:  # this origin itself has answered, so it has not said no
+        problem = Failure(problem.reason, problem.detail, definite=False)
+    if isinstance(error.__cause__, NETWORK_ERRORS):
+        return RobotsAnswer([origin], None, problem, type(error.__cause__))
+    return RobotsAnswer([origin], None, problem)
 
 
 def _problem(response: Response) -> Failure | None:
-    if "download_stopped" in response.flags and response.status < 300:  # only another download handler allows that
-        return Failure("truncated", "a signal handler stopped its download")
-    problem = tagged_failure(response.meta)
-    if problem and 400 <= response.status < 500 and problem.kind != "transient":
-        return None  # RFC 9309: any other 4xx means that there are no rules
-    return problem
+    meaning = RobotsStatus.of(response.status)
+    if meaning is RobotsStatus.ABSENT:
+        return None
+    if meaning is RobotsStatus.RULES and "download_stopped" in response.flags:  # only another handler allows that
+        return Failure(Reason.TRUNCATED, "a signal handler stopped its download")
+    return context_of_answer(response).failure

@@ -8,6 +8,7 @@ from scrapy.http import TextResponse
 from scrapy.utils.misc import build_from_crawler, load_object
 
 from politespiders import _compat
+from politespiders.core.console import level_of
 from politespiders.policy.urls import origin_of
 from politespiders.politeness.robots_download import RobotsAnswer
 from politespiders.store.sites import RobotsCopy
@@ -23,9 +24,8 @@ def report(crawler: Crawler, answer: RobotsAnswer) -> None:
         stats.inc_value(f"robotstxt/response_status_count/{answer.response.status}")
     elif answer.error_type:
         stats.inc_value(f"robotstxt/exception_count/{answer.error_type}")
-        level = crawler.settings["RETRY_GIVE_UP_LOG_LEVEL"]
-        number = logging.getLevelNamesMapping().get(level, level)
-        logger.log(number, "Error downloading <GET %s/robots.txt>: %s", answer.origins[0], answer.problem)
+        level = level_of(crawler.settings["RETRY_GIVE_UP_LOG_LEVEL"])
+        logger.log(level, "Error downloading <GET %s/robots.txt>: %s", answer.origins[0], answer.problem)
 
 
 async def announce(crawler: Crawler, page: Request, origin: str, copy: RobotsCopy) -> None:

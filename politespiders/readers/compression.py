@@ -1,4 +1,4 @@
-"""Undoes a Content-Encoding piece by piece, in bounded memory, and notices when the stream lacks its end.
+"""Unpacks an answer or a sitemap piece by piece, in bounded memory, and notices when the stream lacks its end.
 
 Scrapy's decoders need the whole body, and both they and aiohttp's take half a gzip stream for a whole one.
 """
@@ -46,6 +46,13 @@ class Decoder:
         if len(self._layers) > _MOST_ENCODINGS:
             raise BrokenEncoding(f"it has more than {_MOST_ENCODINGS} encodings")
         return self._through(0, data)
+
+    def unpack(self, data: bytes, limit: int) -> Iterator[bytes]:
+        """As `feed`, but it stops with the piece that takes the output past `limit`. 0 is no limit."""
+        for piece in self.feed(data):
+            yield piece
+            if 0 < limit < self._out:
+                return
 
     def _through(self, layer: int, data: bytes) -> Iterator[bytes]:
         for piece in self._layers[layer].feed(data):

@@ -1,18 +1,18 @@
 """Sitemaps, known by their content: indexes, URL sets, RSS, Atom and text, plain or gzipped."""
 
 import re
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from gzip import BadGzipFile, GzipFile
 from html import unescape
 from io import BytesIO
+from itertools import pairwise
 
 from lxml import etree
 from w3lib.encoding import html_to_unicode
 
 from politespiders.policy.urls import resolve, split_login
+from politespiders.readers.compression import BrokenEncoding, Decoder
 
 MAX_SITEMAP_BYTES = 50 * 1024 * 1024  # unpacked; this and the next are the protocol's limits
 MAX_SITEMAP_URLS = 50_000
@@ -20,6 +20,8 @@ MAX_URL_LENGTH = 8192
 MAX_TAGS = 3_000_000
 
 _CHUNK = 1 << 16
+_STEP = 1024
+_GZIP_TRAILER = 8
 # By parent and name, whatever the namespace: sites get it wrong. An image's <loc> has another parent.
 _ADDRESSES = {("url", "loc"), ("sitemap", "loc"), ("item", "link"), ("item", "guid")}
 _ADDRESSES |= {("urlset", "url"), ("sitemapindex", "sitemap")}  # some sites leave out the <loc>
@@ -72,11 +74,17 @@ def read_sitemap(body: bytes, url: str) -> Sitemap:
 
 
 def _unpack(body: bytes) -> bytes:
-    """At most a chunk more than the limit, and as much of a damaged stream as can be had."""
+    """At most a little more than the limit, and as much of a damaged stream as can be had."""
     data = BytesIO()
-    with suppress(BadGzipFile, EOFError, zlib.error), GzipFile(fileobj=BytesIO(body)) as packed:
-        while data.tell() <= MAX_SITEMAP_BYTES and (chunk := packed.read1(_CHUNK)):
-            data.write(chunk)
+    decoder = Decoder("gzip")
+    # A step that meets damage gives nothing. So the steps are short, and the checksum has one of its own.
+    trailer = max(len(body) - _GZIP_TRAILER, 0)
+    edges = [*range(0, trailer, _STEP), trailer, len(body)]
+    with suppress(BrokenEncoding):
+        for start, end in pairwise(edges):
+            data.writelines(decoder.unpack(body[start:end], MAX_SITEMAP_BYTES))
+            if data.tell() > MAX_SITEMAP_BYTES:
+                break
     return data.getvalue()
 
 

@@ -13,7 +13,7 @@ from politespiders.report.advice import advice
 from politespiders.store import files, url_history
 from politespiders.store.collection import key_of
 from politespiders.store.database import Database
-from politespiders.store.url_history import Met
+from politespiders.store.url_history import UrlRow
 
 _MOST_STEPS = 20
 _SOURCES = {"cache": "from the cache", "none": "not sent"}
@@ -38,7 +38,7 @@ def explain(db: Database, text: str) -> dict[str, Any]:
     return facts | {"kind": KINDS.get(facts["reason"]), "advice": what_next or None}
 
 
-def _of_row(db: Database, met: Met) -> dict[str, Any]:
+def _of_row(db: Database, met: UrlRow) -> dict[str, Any]:
     chain, circles = url_history.redirects_from(db, met)
     end = chain[-1]
     state, reason, detail, until = end.state, end.reason, end.detail, None

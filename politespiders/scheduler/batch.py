@@ -1,100 +1,98 @@
-"""The frontier's share of one commit: outcomes go in, and lanes are refilled."""
+"""The frontier's share of one transaction: outcomes go in, and the sites' next URLs come out."""
 
 from collections import Counter
-from itertools import islice
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import NamedTuple
 
-from politespiders.scheduler.sharding import Census, Share
-from politespiders.store.refills import next_tasks
-
-if TYPE_CHECKING:
-    from politespiders.scheduler.frontier import Frontier
-
-_MOST_REFILLS = 300  # of hungry lanes, in one transaction
+from politespiders.scheduler.buffers import Buffers
+from politespiders.scheduler.sharding import Census, Sharding, Share
+from politespiders.store.budget import Budget
+from politespiders.store.queue import Arrivals, Queue
+from politespiders.store.rows import Outcome, Task
 
 
-class Sync:
-    """`read` and `write` may run in a thread, and more than once. So only `apply` changes the frontier."""
+class BatchOrder(NamedTuple):
+    outcomes: list[Outcome]
+    time: float
+    wanting: list[str]  # sites whose buffers have run out
+    parting: list[str]  # sites to leave to other workers
+    arrivals: Arrivals  # through the writer's jobs, since the last batch
+    last_look: bool  # find out whether anything is left, as the frontier has nothing to do
 
-    def __init__(self, frontier: "Frontier", last_look: bool) -> None:
-        """A `last_look` finds out whether anything is left, as the frontier has nothing to do."""
-        self._frontier = frontier
-        self._lanes, self._queue, self._team = frontier.lanes, frontier.queue, frontier.team
-        self._last_look = last_look
-        self._outcomes, frontier.outcomes = frontier.outcomes, []
-        self._settling = Counter(outcome.task.site for outcome in self._outcomes)
-        self._hungry = list(islice(self._lanes.hungry, _MOST_REFILLS))
-        self._added, self._best_rank = self._queue.added, self._queue.best_rank  # by other jobs, since the last sync
-        self._parting = [site for site in self._team.leaving if not self._lanes[site].taken]
+    @property
+    def settling(self) -> Counter[str]:
+        return Counter(outcome.task.site for outcome in self.outcomes)
+
+
+class Refill(NamedTuple):
+    tasks: list[Task]
+    may_have_more: bool
+
+
+class BatchResult(NamedTuple):
+    stored: list[Outcome]  # without those that another worker stored first
+    arrivals: Counter[str]
+    refills: dict[str, Refill]
+    census: Census | None
+    share: Share
+
+
+class QueueBatch:
+    """It may run in a thread, and more than once. So it changes only the database, and leaves a result."""
+
+    result: BatchResult
+
+    def __init__(
+        self,
+        order: BatchOrder,
+        queue: Queue,
+        budget: Budget | None,
+        record: Callable[[list[Outcome]], None],
+        buffers: Buffers,
+        sharding: Sharding,
+    ) -> None:
+        """`record` stores what else follows from the outcomes."""
+        self.order = order
+        self._queue = queue
+        self._budget = budget
+        self._record = record
+        self._buffers = buffers
+        self._sharding = sharding
         self._census: Census | None = None
 
     def read(self) -> None:
-        self._census = self._team.count(self._last_look)
+        self._census = self._sharding.count(thorough=self.order.last_look)
 
     def write(self) -> None:
-        frontier, queue = self._frontier, self._queue
-        queue.added, queue.best_rank = self._added.copy(), self._best_rank.copy()
-        self._done = queue.settle(self._outcomes, frontier.run.pacer.wall())
-        frontier.owner.record(self._done)
-        if frontier.budget:
-            frontier.budget.uncommitted.clear()  # of a try that was rolled back
-            if self._last_look:
-                frontier.budget.admit()
-        self._read_ahead()
-        self._share = self._team.divide(self._census, queue.added, self._parting)
-        self._found, queue.added, queue.best_rank = queue.added, Counter(), {}
+        queue = self._queue
+        queue.take_arrivals()  # those of a try that was rolled back
+        stored = queue.settle(self.order.outcomes, self.order.time)
+        self._record(stored)
+        if self._budget:
+            self._budget.begin_transaction()
+            if self.order.last_look:
+                self._budget.admit()
+        arrivals = queue.take_arrivals()
+        arrivals.extend(self.order.arrivals)
+        refills = self._read_ahead(arrivals)
+        arrivals.extend(queue.take_arrivals())
+        share = self._sharding.divide(self._census, arrivals.counts, self.order.parting)
+        self.result = BatchResult(stored, arrivals.counts, refills, self._census, share)
 
-    def _read_ahead(self) -> None:
-        lanes, queue, budget = self._lanes, self._queue, self._frontier.budget
-        by_site = budget if budget and not budget.in_all else None  # a site is let in deeper when it runs dry
-        sites = [*self._hungry, *filter(self._outdated, queue.added), *(self._settling if by_site else ())]
-        self._most = {site: lanes[site].ahead + len(lanes[site].taken) for site in sites if self._team.owns(site)}
-        self._tasks = next_tasks(queue, self._most)
+    def _read_ahead(self, arrivals: Arrivals) -> dict[str, Refill]:
+        sites = self.order.wanting + [site for site, rank in arrivals.best_rank.items() if self._outdates(site, rank)]
+        by_site = self._budget is not None and not self._budget.in_all
         if by_site:
-            dry = {site: most for site, most in self._most.items() if not self._tasks[site]}
-            for site in dry:
-                by_site.admit(site)
-            self._tasks |= next_tasks(queue, dry)
+            sites += self.order.settling
+        sizes = {site: self._buffers.refill_size(site) for site in sites if self._sharding.owns(site)}
+        tasks = self._queue.next_tasks(sizes)
+        if self._budget and by_site:  # a site is let in deeper when it has nothing left
+            exhausted = {site: size for site, size in sizes.items() if not tasks[site]}
+            for site in exhausted:
+                self._budget.admit(site)
+            tasks |= self._queue.next_tasks(exhausted)
+        return {site: Refill(tasks[site], len(tasks[site]) == size) for site, size in sizes.items()}
 
-    def _outdated(self, site: str) -> bool:
-        lane = self._lanes.get(site)
-        return bool(lane and (self._queue.rationed or lane.would_prefer(self._queue.best_rank.get(site, 0))))
-
-    def apply(self) -> None:
-        frontier, lanes = self._frontier, self._lanes
-        for outcome in self._outcomes:
-            lanes[outcome.task.site].taken.discard(outcome.task.id)
-        if frontier.budget:
-            frontier.budget.committed()
-        frontier.run.tally.update(outcome.state for outcome in self._done if outcome.state != "queued")
-        frontier.backlog.update(self._found)
-        frontier.backlog.subtract(self._settling)
-        for site in self._hungry:
-            del lanes.hungry[site]
-        for site, tasks in self._tasks.items():
-            lanes.refill(site, tasks, more=len(tasks) == self._most[site])
-        self._take_up(self._share)
-        for site in self._found:
-            if site not in self._tasks and self._team.owns(site):
-                lanes.expect(site)
-        frontier.synced(may_end=self._last_look and (frontier.run.pacer.capped or not self._share.elsewhere))
-
-    def _take_up(self, share: Share) -> None:
-        """Follow what other workers have found, taken or left."""
-        lanes, backlog = self._lanes, self._frontier.backlog
-        self._team.adopt(self._census, share)
-        for site in share.gained:
-            if site in lanes:  # another worker may have had it since we read ahead
-                lanes[site].clear()
-            lanes.expect(site)
-        for site in share.surplus:
-            lanes[site].clear()
-        if self._census and (waiting := self._census.waiting) is not None:
-            backlog.clear()
-            backlog.update(waiting)
-            for site in filter(self._team.owns, waiting):
-                if waiting[site] > len(lanes[site].taken) + self._settling[site]:
-                    lanes.expect(site)
-        if self._last_look and share.elsewhere:
-            for site in self._team.renounce(lanes.rota.aside):
-                lanes[site].clear()
+    def _outdates(self, site: str, rank: int) -> bool:
+        """Whether a new URL of this rank changes what the site's buffer should have."""
+        return site in self._buffers and (self._queue.rationed or self._buffers.would_prefer(site, rank))

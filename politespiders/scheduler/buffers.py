@@ -1,111 +1,116 @@
 """Each site's next few URLs. The rest wait in the database."""
 
-from collections import OrderedDict, deque
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 
 from scrapy import Request
 
-from politespiders.core import context as keys
-from politespiders.core.state import Run
-from politespiders.scheduler.due_sites import Rota
-from politespiders.store.queue import Task
+from politespiders.core.context import context_of
+from politespiders.store.rows import Task
 
 _MOST_AHEAD = 256
 
 
 @dataclass(slots=True, eq=False)
-class Lane:
-    ready: deque[Request] = field(default_factory=deque)  # built already: the head, and retries
+class _Buffer:
+    requests: deque[Request] = field(default_factory=deque)  # built already: the next one, and retries
     tasks: deque[Task] = field(default_factory=deque)
-    taken: set[int] = field(default_factory=set)  # built, and not yet settled in the database
-    more: bool = True  # whether the database may hold others
-    ahead: int = 2  # how many to read ahead; grows with the site's speed
+    unsettled: set[int] = field(default_factory=set)  # tasks that have been built, and are still queued in the database
+    may_have_more: bool = True  # in the database
+    read_ahead: int = 2  # grows with the site's speed
+
+
+class Buffers:
+    """Only `refill_size` and `would_prefer` may be called from the database's thread."""
+
+    def __init__(self, build: Callable[[Task], Request]) -> None:
+        self._build = build
+        self._buffers: dict[str, _Buffer] = {}
+        self._wanting: dict[str, None] = {}  # sites that wait for a refill, in order
+
+    def __contains__(self, site: str) -> bool:
+        return site in self._buffers
 
     @property
-    def dry(self) -> bool:
-        return not (self.tasks or self.ready or self.more)
+    def wanting(self) -> int:
+        """How many sites wait for a refill."""
+        return len(self._wanting)
 
-    def would_prefer(self, rank: int) -> bool:
-        """Whether a new URL of this rank belongs among those read ahead."""
-        try:
-            return rank < self.tasks[-1].rank
-        except IndexError:  # empty, perhaps only since a moment ago: this may run in a thread
-            return True
+    def first_wanting(self, most: int) -> list[str]:
+        return list(islice(self._wanting, most))
 
-    def clear(self) -> None:
-        """Forget what was read ahead. Requests that came from no task have nowhere else to wait."""
-        self.taken.difference_update(request.meta[keys.TASK].id for request in self.ready if keys.TASK in request.meta)
-        self.ready = deque(request for request in self.ready if keys.TASK not in request.meta)
-        self.tasks.clear()
-        self.more = False
-
-
-class Lanes(dict[str, Lane]):
-    """The lanes by site, and the rota that serves them."""
-
-    request_for: Callable[[Task], Request]  # both from when the frontier has started
-    owns: Callable[[str], bool]
-
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        # With the cache on, a site that is set aside may still have hits, so all its URLs are tried.
-        self.rota = Rota(run, self, keeps=run.config.cache == "off")
-        self.hungry: dict[str, None] = {}  # lanes that wait for a refill, in order
-        self._unopened: OrderedDict[str, None] = OrderedDict()
-
-    @property
-    def busy(self) -> bool:
-        return bool(self.rota.active or self.hungry or self._unopened)
-
-    def next(self) -> Request | None:
-        while self._unopened and self._has_room():
-            self.rota.add(self._unopened.popitem(last=False)[0])
-        return self.rota.next()
-
-    def _has_room(self) -> bool:
-        """Under a cap, sites come in few at a time, or a test run would spend it all on robots.txt files."""
-        cap = self._run.config.cap
-        return cap is None or self._run.pacer.capped or 2 * (len(self.rota.active) + len(self.hungry)) < cap
+    def stop_wanting(self, sites: Iterable[str]) -> None:
+        for site in sites:
+            self._wanting.pop(site, None)
 
     def expect(self, site: str) -> None:
-        """The database may hold more for this site than its lane does."""
-        if site not in self:
-            self[site] = Lane()
-            self._unopened[site] = None
-        self[site].more = True
-        self._serve(site)
+        """The database may have more for this site than its buffer does."""
+        self._buffer(site).may_have_more = True
 
-    def refill(self, site: str, tasks: list[Task], more: bool) -> None:
-        lane = self[site]
-        lane.tasks, lane.more = deque(task for task in tasks if task.id not in lane.taken), more
-        self.hungry.pop(site, None)
-        if not lane.dry:
-            self._serve(site)
+    def _buffer(self, site: str) -> _Buffer:
+        if site not in self._buffers:
+            self._buffers[site] = _Buffer()
+        return self._buffers[site]
 
-    def _serve(self, site: str) -> None:
-        if site not in self._unopened:
-            self.rota.add(site)
-
-    def put_first(self, site: str, request: Request) -> None:
-        self.setdefault(site, Lane()).ready.appendleft(request)
-        self.rota.add(site)
-
-    def peek(self, lane: str) -> Request | None:
-        waiting = self[lane]
-        if not self.owns(lane):
-            waiting.clear()
-        if not waiting.ready and waiting.tasks:
-            task = waiting.tasks.popleft()
-            waiting.taken.add(task.id)
-            waiting.ready.append(self.request_for(task))
-        if waiting.ready:
-            return waiting.ready[0]
-        if waiting.more and lane not in self.hungry:
-            waiting.ahead = min(waiting.ahead * 2, _MOST_AHEAD)
-            self.hungry[lane] = None
-            self._run.journal.hurry()
+    def peek(self, site: str) -> Request | None:
+        """If the buffer has run out, it asks for a refill."""
+        buffer = self._buffers[site]
+        if not buffer.requests and buffer.tasks:
+            task = buffer.tasks.popleft()
+            buffer.unsettled.add(task.id)
+            buffer.requests.append(self._build(task))
+        if buffer.requests:
+            return buffer.requests[0]
+        if buffer.may_have_more and site not in self._wanting:
+            buffer.read_ahead = min(buffer.read_ahead * 2, _MOST_AHEAD)
+            self._wanting[site] = None
         return None
 
-    def take(self, lane: str) -> Request:
-        return self[lane].ready.popleft()
+    def take(self, site: str) -> Request:
+        return self._buffers[site].requests.popleft()
+
+    def put_first(self, site: str, request: Request) -> None:
+        self._buffer(site).requests.appendleft(request)
+
+    def refill_size(self, site: str) -> int:
+        buffer = self._buffers[site]
+        return buffer.read_ahead + len(buffer.unsettled)
+
+    def would_prefer(self, site: str, rank: int) -> bool:
+        """Whether a new URL of this rank belongs among those read ahead."""
+        try:
+            return rank < self._buffers[site].tasks[-1].rank
+        except IndexError:  # empty, perhaps only since a moment ago
+            return True
+
+    def refill(self, site: str, tasks: list[Task], may_have_more: bool) -> None:
+        buffer = self._buffers[site]
+        buffer.tasks = deque(task for task in tasks if task.id not in buffer.unsettled)
+        buffer.may_have_more = may_have_more
+        self._wanting.pop(site, None)
+
+    def settle(self, task: Task) -> None:
+        self._buffers[task.site].unsettled.discard(task.id)
+
+    def unsettled(self, site: str) -> int:
+        return len(self._buffer(site).unsettled)
+
+    def is_exhausted(self, site: str) -> bool:
+        buffer = self._buffers[site]
+        return not (buffer.tasks or buffer.requests or buffer.may_have_more)
+
+    def clear(self, site: str) -> None:
+        """Forget what was read ahead. Requests that came from no task have nowhere else to wait."""
+        buffer = self._buffer(site)
+        others: deque[Request] = deque()
+        for request in buffer.requests:
+            task = context_of(request).task
+            if task:
+                buffer.unsettled.discard(task.id)
+            else:
+                others.append(request)
+        buffer.requests = others
+        buffer.tasks.clear()
+        buffer.may_have_more = False

@@ -1,152 +1,271 @@
-"""The built-in spiders' scheduler. URLs wait in the database; only each site's next few are in memory."""
+"""A built-in spider's queue at work: URLs leave the database as requests, and return to it as outcomes."""
 
-import time
-from collections import Counter
-from functools import partial
+from collections import OrderedDict
 from typing import Protocol, Self
 
-from scrapy import Request, Spider, signals
-from scrapy.core.scheduler import BaseScheduler
+from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
+from scrapy.signals import request_scheduled
 from twisted.python.failure import Failure as Fault
 
-from politespiders import _compat
-from politespiders.core import context as keys
-from politespiders.core.state import Run
-from politespiders.scheduler.batch import Sync
-from politespiders.scheduler.buffers import Lanes
-from politespiders.scheduler.sharding import Team
-from politespiders.store import reopen
+from politespiders import _compat, signals
+from politespiders.config import CacheMode, Config
+from politespiders.core.clock import Clock
+from politespiders.core.context import context_of
+from politespiders.core.large_answers import LargeAnswers
+from politespiders.core.parts import part
+from politespiders.core.writer import Writer
+from politespiders.politeness.pacer import Pacer
+from politespiders.politeness.request_log import RequestLog
+from politespiders.scheduler.backlog import Backlog
+from politespiders.scheduler.batch import BatchOrder, BatchResult, QueueBatch
+from politespiders.scheduler.buffers import Buffers
+from politespiders.scheduler.due_sites import DueSites
+from politespiders.scheduler.sharding import Sharding
 from politespiders.store.budget import Budget
-from politespiders.store.queue import Outcome, Queue, Task
+from politespiders.store.queue import Queue
+from politespiders.store.rows import Outcome, Task
 
 _SHORT_DELAY = 0.5  # a site this quick would notice the wait for the next commit
+_MOST_REFILLS = 300  # in one transaction
 
 
-class Owner(Protocol):
-    """The spider's side."""
+class QueueSpider(Protocol):
+    """What the frontier needs of its spider. `spiders.base.PoliteSpider` says what each means."""
+
+    queue: Queue
+    budget: Budget | None
 
     def request_for(self, task: Task) -> Request: ...
 
-    def record(self, outcomes: list[Outcome]) -> None:
-        """Store what else follows from these outcomes, in their transaction."""
+    def record(self, outcomes: list[Outcome]) -> None: ...
 
-    def held_outcomes(self) -> list[Outcome]:
-        """Those that were held back until their items had passed the pipelines, and now have."""
+    def outcomes_from_pipelines(self) -> list[Outcome]: ...
 
 
-class Frontier(BaseScheduler):
-    supports_skip_dupefilter_once = True
-
-    def __init__(self, run: Run) -> None:
-        self.run = run
-        self.lanes = Lanes(run)
-        self.backlog: Counter[str] = Counter()
-        self.outcomes: list[Outcome] = []  # for the next commit
-        self._started = self._committing = False
+class Frontier:
+    def __init__(
+        self,
+        crawler: Crawler,
+        spider: QueueSpider,
+        uses_cache: bool,
+        writer: Writer,
+        pacer: Pacer,
+        log: RequestLog,
+        large_answers: LargeAnswers,
+        backlog: Backlog,
+        clock: Clock,
+    ) -> None:
+        self._crawler = crawler
+        self._spider = spider
+        self._queue = spider.queue
+        self._uses_cache = uses_cache
+        self._writer = writer
+        self._pacer = pacer
+        self._log = log
+        self._large_answers = large_answers
+        self._waiting = backlog.add_queue()
+        self._clock = clock
+        self._sharding = Sharding(writer.collection, spider.queue, writer.run, clock)
+        self._buffers = Buffers(self._build)
+        # With the cache on, a site on hold may still have hits, so all its URLs are tried.
+        self._due_sites = DueSites.from_crawler(crawler, self, keeps=not uses_cache)
+        self._not_begun: OrderedDict[str, None] = OrderedDict()  # sites
+        self._outcomes: list[Outcome] = []  # for the next commit
+        self._committing = False
         self._exhausted = False  # the last look at the whole queue found nothing more
-        run.backlogs.append(self.backlog)
 
     @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(Run.of(crawler))
+    def from_crawler(cls, crawler: Crawler, spider: QueueSpider) -> Self:
+        """Once the run is open."""
+        return cls(
+            crawler,
+            spider,
+            part(crawler, Config).cache is not CacheMode.OFF,
+            part(crawler, Writer),
+            part(crawler, Pacer),
+            part(crawler, RequestLog),
+            part(crawler, LargeAnswers),
+            part(crawler, Backlog),
+            part(crawler, Clock),
+        )
 
-    def open(self, spider: Spider) -> None:
-        """The spider starts us, once it has filled the queue."""
+    def start(self, waiting: dict[str, int]) -> None:
+        """With how many URLs each site has in the queue."""
+        self._waiting.update(waiting)
+        for site in filter(self._sharding.owns, waiting):
+            self._expect(site)
+        self._writer.add_contributor(self)
+        self._writer.hurry()
 
-    def start(self, owner: Owner, queue: Queue, budget: Budget | None, waiting: dict[str, int]) -> None:
-        self.owner, self.queue, self.budget = owner, queue, budget
-        self.team = Team(self.run.collection, queue, self.run.journal.run)
-        self.lanes.request_for, self.lanes.owns = self._request_for, self.team.owns
-        self._started = True
-        self.backlog.update(waiting)
-        for site in filter(self.team.owns, waiting):
-            self.lanes.expect(site)
-        self.run.journal.draft = self._draft
-        self.run.robots.on_wait_over.append(self._ask_again)
-        self.run.journal.hurry()
+    # Requests out, and outcomes in.
 
-    def _request_for(self, task: Task) -> Request:
-        request, crawler = self.owner.request_for(task), self.run.crawler
-        if _compat.has_receivers(crawler, signals.request_scheduled):
-            results = crawler.signals.send_catch_log(
-                signals.request_scheduled, request=request, spider=crawler.spider, dont_log=IgnoreRequest
-            )
-            if any(isinstance(result, Fault) and isinstance(result.value, IgnoreRequest) for _, result in results):
-                request.meta[keys.IGNORED] = True
-        return request
-
-    def _ask_again(self, site: str) -> None:
-        """The site's URLs failed because its robots.txt told us to wait, and the wait is over."""
-        if not self.run.stopping:
-            self.run.journal.later(partial(reopen.without_robots, self.queue, site))
-
-    def _collect(self) -> None:
-        for outcome in self.owner.held_outcomes():
-            self.finish(outcome)
-
-    def close(self, reason: str) -> None:
-        if self._started:
-            self._collect()
-            for name in ("statements", "round_trips", "seconds_writing"):
-                self.run.crawler.stats.set_value(f"polite/database/{name}", getattr(self.queue.db, name))
-
-    def has_pending_requests(self) -> bool:
-        return self._started and (self._has_work() or self._committing or not self._exhausted)
-
-    def _has_work(self) -> bool:
-        return bool(self.lanes.busy or self.outcomes or self.queue.added)
-
-    def _is_idle(self) -> bool:
-        scraping = self.run.crawler.engine.scraper.slot
-        return not (self._has_work() or self.lanes.rota.out or (scraping and scraping.active))
-
-    def enqueue_request(self, request: Request) -> bool:
-        """Retries come back this way, and go first."""
-        request.meta.pop("skip_dupefilter_once", None)
-        if exchange := request.meta.pop(keys.EXCHANGE, None):
-            self.run.journal.log(exchange)
-        task = request.meta.get(keys.TASK)
-        self.lanes.put_first(task.site if task else self.run.pacer.site(request.url).site, request)
-        return True
+    @property
+    def is_pending(self) -> bool:
+        return self._has_work() or self._committing or not self._exhausted
 
     def next_request(self) -> Request | None:
-        if not self._started:
-            return None
-        self._collect()
-        request = self.lanes.next()
+        self.collect_from_pipelines()
+        while self._not_begun and self._has_room_for_site():
+            site, _ = self._not_begun.popitem(last=False)
+            self._due_sites.add(site)
+        request = self._due_sites.next_request()
         if not request and not self._committing and self._wants_last_look():
-            self.run.journal.hurry()
+            self._writer.hurry()
         return request
+
+    def put_first(self, request: Request) -> None:
+        task = context_of(request).task
+        if task:
+            site = task.site
+            self._log.release(task)
+            self._large_answers.release(task)
+        else:
+            site = self._pacer.name_of(request.url)
+        self._buffers.put_first(site, request)
+        self._due_sites.add(site)
 
     def finish(self, outcome: Outcome) -> None:
         """The URL becomes done in the transaction that stores its results and its links."""
-        self.outcomes.append(outcome)
+        self._outcomes.append(outcome)
         self._exhausted = False
-        if outcome.exchange:
-            self.run.journal.log(outcome.exchange)
-        # The site's next URL may be among these links.
-        if outcome.target or self.lanes[outcome.task.site].dry:
-            clock = self.run.pacer.sites.get(outcome.task.site)
-            if self.run.config.cache != "off" or not clock or clock.stated(time.time())[0] < _SHORT_DELAY:
-                self.run.journal.hurry()
+        self._log.release(outcome.task)
+        if outcome.task in self._large_answers or self._is_waited_for(outcome):
+            self._writer.hurry()
+
+    def collect_from_pipelines(self) -> None:
+        for outcome in self._spider.outcomes_from_pipelines():
+            self.finish(outcome)
+
+    def _is_waited_for(self, outcome: Outcome) -> bool:
+        """Whether its site's next URL may be among its links, and could be asked for before the next commit."""
+        if not outcome.target and not self._buffers.is_exhausted(outcome.task.site):
+            return False
+        site = self._pacer.sites.get(outcome.task.site)
+        if self._uses_cache or not site:
+            return True
+        delay, _ = site.stated(self._clock.wall())
+        return delay < _SHORT_DELAY
+
+    def _has_room_for_site(self) -> bool:
+        """Under a cap, sites come in few at a time, or a test run would spend it all on robots.txt files."""
+        if self._pacer.cap is None or self._pacer.capped:
+            return True
+        return 2 * (len(self._due_sites.active) + self._buffers.wanting) < self._pacer.cap
+
+    def _has_work(self) -> bool:
+        sites_have_work = self._due_sites.active or self._buffers.wanting or self._not_begun
+        return bool(sites_have_work or self._outcomes or self._queue.has_arrivals)
 
     def _wants_last_look(self) -> bool:
-        return not self._exhausted and self._is_idle() and self.team.may_count()
+        if self._exhausted or self._has_work() or self._due_sites.handed_out:
+            return False
+        scraping = self._crawler.engine.scraper.slot
+        return not (scraping and scraping.active) and self._sharding.may_count()
 
-    def _draft(self) -> Sync | None:
-        self._collect()
+    def _expect(self, site: str) -> None:
+        if site not in self._buffers:
+            self._not_begun[site] = None
+        self._buffers.expect(site)
+        self._offer_site(site)
+
+    def _offer_site(self, site: str) -> None:
+        if site not in self._not_begun:
+            self._due_sites.add(site)
+
+    def _build(self, task: Task) -> Request:
+        request = self._spider.request_for(task)
+        if _compat.has_receivers(self._crawler, request_scheduled):
+            results = self._crawler.signals.send_catch_log(
+                request_scheduled, request=request, spider=self._crawler.spider, dont_log=IgnoreRequest
+            )
+            errors = [result.value for _, result in results if isinstance(result, Fault)]
+            context_of(request).is_ignored = any(isinstance(error, IgnoreRequest) for error in errors)
+        return request
+
+    # As the queues of `DueSites`.
+
+    def peek(self, site: str) -> Request | None:
+        if not self._sharding.owns(site):
+            self._buffers.clear(site)
+        request = self._buffers.peek(site)
+        if not request and self._buffers.wanting:
+            self._writer.hurry()
+        return request
+
+    def take(self, site: str) -> Request:
+        return self._buffers.take(site)
+
+    # As a contributor to the writer's commits.
+
+    def next_batch(self) -> QueueBatch | None:
+        self.collect_from_pipelines()
         last_look = self._wants_last_look()
-        if not (self.outcomes or self.lanes.hungry or self.queue.added or last_look or self.team.due()):
+        has_news = self._outcomes or self._buffers.wanting or self._queue.has_arrivals
+        if not (has_news or last_look or self._sharding.is_due()):
             return None
+        order = BatchOrder(
+            outcomes=self._outcomes,
+            time=self._clock.wall(),
+            wanting=self._buffers.first_wanting(_MOST_REFILLS),
+            parting=[site for site in self._sharding.leaving if not self._buffers.unsettled(site)],
+            arrivals=self._queue.take_arrivals(),
+            last_look=last_look,
+        )
+        self._outcomes = []
         self._committing = True
-        return Sync(self, last_look)
+        return QueueBatch(order, self._queue, self._spider.budget, self._spider.record, self._buffers, self._sharding)
 
-    def synced(self, may_end: bool) -> None:
-        """The commit is done, and the lanes are up to date."""
+    def committed(self, batch: QueueBatch) -> None:
+        order = batch.order
+        result = batch.result
+        for outcome in order.outcomes:
+            self._buffers.settle(outcome.task)
+            self._large_answers.release(outcome.task)
+        if self._spider.budget:
+            self._spider.budget.committed()
+        self._waiting.update(result.arrivals)
+        self._waiting.subtract(order.settling)
+        self._refill(order, result)
+        self._follow_other_workers(order, result)
+        for site in result.arrivals:
+            if site not in result.refills and self._sharding.owns(site):
+                self._expect(site)
         self._committing = False
-        self._exhausted = (self._exhausted or may_end) and not self._has_work()
-        if self.lanes.hungry:
-            self.run.journal.hurry()
-        self.lanes.rota.wake()
+        if order.last_look and (self._pacer.capped or not result.share.elsewhere):
+            self._exhausted = True
+        if self._has_work():
+            self._exhausted = False
+        if result.stored:
+            self._crawler.signals.send_catch_log(signals.urls_settled, outcomes=result.stored)
+        if self._buffers.wanting:
+            self._writer.hurry()
+        self._due_sites.wake_engine()
+
+    def _refill(self, order: BatchOrder, result: BatchResult) -> None:
+        self._buffers.stop_wanting(order.wanting)
+        for site, refill in result.refills.items():
+            self._buffers.refill(site, refill.tasks, refill.may_have_more)
+            if not self._buffers.is_exhausted(site):
+                self._offer_site(site)
+
+    def _follow_other_workers(self, order: BatchOrder, result: BatchResult) -> None:
+        """Take up what they have found or left, and give up what is theirs."""
+        self._sharding.adopt(result.census, result.share)
+        for site in result.share.gained:
+            if site in self._buffers:  # another worker may have had it since we read ahead
+                self._buffers.clear(site)
+            self._expect(site)
+        for site in result.share.surplus:
+            self._buffers.clear(site)
+        if result.census and result.census.waiting is not None:
+            self._waiting.clear()
+            self._waiting.update(result.census.waiting)
+            settling = order.settling
+            for site in filter(self._sharding.owns, result.census.waiting):
+                if self._waiting[site] > self._buffers.unsettled(site) + settling[site]:
+                    self._expect(site)
+        if order.last_look and result.share.elsewhere:
+            for site in self._sharding.renounce(self._due_sites.on_hold):
+                self._buffers.clear(site)

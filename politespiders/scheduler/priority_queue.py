@@ -8,8 +8,10 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.pqueues import DownloaderAwarePriorityQueue, QueueProtocol
 
-from politespiders.core.state import Run
-from politespiders.scheduler.due_sites import Rota
+from politespiders.core.parts import part
+from politespiders.politeness.pacer import Pacer
+from politespiders.scheduler.backlog import Backlog
+from politespiders.scheduler.due_sites import DueSites
 
 
 class DueSitePriorityQueue(DownloaderAwarePriorityQueue):
@@ -24,38 +26,41 @@ class DueSitePriorityQueue(DownloaderAwarePriorityQueue):
         **options: Any,
     ) -> None:
         super().__init__(crawler, downstream_queue_cls, key, slot_startprios, **options)
-        self._run = Run.of(crawler)
-        self._rota = Rota(self._run, _Lanes(self), keeps=bool(key))  # only a queue on disk has a key
-        self.sizes = Counter({lane: len(queue) for lane, queue in self.pqueues.items()})
-        self._run.tally["queued"] += self.sizes.total()
-        self._run.backlogs.append(self.sizes)
-        for lane in self.pqueues:
-            self._rota.add(lane)
+        self._pacer = part(crawler, Pacer)
+        self._sizes: Counter[str] = part(crawler, Backlog).add_queue()
+        self._total = 0
+        is_on_disk = bool(key)
+        self._due_sites = DueSites.from_crawler(crawler, _BySite(self), keeps=is_on_disk)
+        for site, queue in self.pqueues.items():
+            self._count(site, len(queue))
+            self._due_sites.add(site)
+
+    def _count(self, site: str, more: int) -> None:
+        self._sizes[site] += more
+        self._total += more
 
     def push(self, request: Request) -> None:
-        lane = self._run.pacer.site(request.url).site
-        if lane not in self.pqueues:
-            self.pqueues[lane] = self.pqfactory(lane)
-        self.pqueues[lane].push(request)
+        site = self._pacer.name_of(request.url)
+        if site not in self.pqueues:
+            self.pqueues[site] = self.pqfactory(site)
+        self.pqueues[site].push(request)
         self.changed = True
-        self.sizes[lane] += 1
-        self._run.tally["queued"] += 1
-        self._rota.add(lane)
+        self._count(site, 1)
+        self._due_sites.add(site)
 
-    def take(self, lane: str) -> Request:
-        queue = self.pqueues[lane]
+    def pop_of(self, site: str) -> Request:
+        queue = self.pqueues[site]
         request = queue.pop()
         assert request
         self.changed |= queue.changed
-        self.sizes[lane] -= 1
-        self._run.tally["queued"] -= 1
-        if not self.sizes[lane]:
-            del self.sizes[lane]
-            self.pqueues.pop(lane).close()
+        self._count(site, -1)
+        if not self._sizes[site]:
+            del self._sizes[site]
+            self.pqueues.pop(site).close()
         return request
 
     def pop(self) -> Request | None:
-        return self._rota.next()
+        return self._due_sites.next_request()
 
     def peek(self) -> Request | None:
         raise NotImplementedError("which request is next depends on the time")
@@ -65,14 +70,22 @@ class DueSitePriorityQueue(DownloaderAwarePriorityQueue):
         return None
 
     def __len__(self) -> int:
-        """0 once only sites that are set aside remain, which lets the run end."""
-        return max(self._run.tally["queued"], 1) if self._rota.active else 0
+        """0 once only sites on hold remain, which lets the run end."""
+        if not self._due_sites.active:
+            return 0
+        return max(self._total, 1)
 
 
-class _Lanes:
+class _BySite:
+    """Scrapy's `peek` takes no site."""
+
     def __init__(self, queue: DueSitePriorityQueue) -> None:
-        self._queues = queue.pqueues
-        self.take = queue.take
+        self._queue = queue
 
-    def peek(self, lane: str) -> Request | None:
-        return self._queues[lane].peek() if lane in self._queues else None
+    def peek(self, site: str) -> Request | None:
+        if site not in self._queue.pqueues:
+            return None
+        return self._queue.pqueues[site].peek()
+
+    def take(self, site: str) -> Request:
+        return self._queue.pop_of(site)

@@ -4,12 +4,12 @@ A worker fetches only the sites that it has claimed, and parts with one only whe
 So no page is fetched twice while all workers live.
 """
 
-import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from math import ceil
 from typing import NamedTuple
 
+from politespiders.core.clock import Clock
 from politespiders.store import claims, sites
 from politespiders.store.collection import LIFE, Collection
 from politespiders.store.queue import Queue
@@ -23,7 +23,7 @@ _TIME_TO_RETURN = 3.0  # for the others, when the database has been away
 
 class Census(NamedTuple):
     workers: list[int]
-    waiting: dict[str, int] | None  # URLs by site, without sites that are set aside; None if they were not counted
+    waiting: dict[str, int] | None  # URLs by site, without sites on hold; None if they were not counted
     rows: int = 0  # that were counted
 
 
@@ -37,57 +37,66 @@ class Share:
     elsewhere: bool = False  # whether other workers have, or will have, something to do
 
 
-class Team:
-    """On SQLite, a team of one that owns every site. `count` and `divide` may run in a thread, and change nothing."""
+class Sharding:
+    """On SQLite the one worker owns every site. `count` and `divide` may run in a thread, and change nothing."""
 
-    def __init__(self, collection: Collection, queue: Queue, run: int) -> None:
+    def __init__(self, collection: Collection, queue: Queue, run: int, clock: Clock) -> None:
         self.leaving: set[str] = set()  # still claimed, but served no more
         self._collection = collection
-        self._db, self._spider = queue.db, queue.spider
+        self._db = queue.db
+        self._spider = queue.spider
+        self._clock = clock
         self._queue = queue
         self._run = run
         self._claimed: set[str] = set()
         self._renounced: set[str] = set()
         self._workers: list[int] = []
-        self._looked = self._next_look = self._next_count = time.monotonic()
+        self._looked = clock.monotonic()
+        self._next_look = self._looked
+        self._next_count = self._looked
         self._lenient_until = 0.0
         self._elsewhere = False
 
     def owns(self, site: str) -> bool:
         return not self._db.shared or (site in self._claimed and site not in self.leaving)
 
-    def due(self) -> bool:
-        return self._db.shared and time.monotonic() >= self._next_look
+    def is_due(self) -> bool:
+        return self._db.shared and self._clock.monotonic() >= self._next_look
 
     def may_count(self) -> bool:
         """Counting the queue is dear, and an idle worker would do it without end while others are busy."""
-        return not self._elsewhere or time.monotonic() >= max(self._next_count, self._next_look)
+        return not self._elsewhere or self._clock.monotonic() >= max(self._next_count, self._next_look)
 
     def _was_cut_off(self) -> bool:
-        return time.monotonic() - self._looked > LIFE / 2
+        return self._clock.monotonic() - self._looked > LIFE / 2
 
     def count(self, thorough: bool) -> Census | None:
         """See who is working and, unless we know that already, what waits. This needs no transaction."""
-        if not (self._db.shared and (thorough or self.due())):
+        if not (self._db.shared and (thorough or self.is_due())):
             return None
         workers = sorted({self._run, *self._collection.live_runs(self._spider)})
         unsure = workers != self._workers or self._was_cut_off() or self._looked < self._lenient_until
-        if not (thorough or unsure or (len(workers) > 1 and time.monotonic() >= self._next_count)):
+        if not (thorough or unsure or (len(workers) > 1 and self._clock.monotonic() >= self._next_count)):
             return Census(workers, None)
-        held, waiting = sites.held(self._db), self._queue.waiting()
-        return Census(workers, {site: waiting[site] for site in waiting if site not in held}, sum(waiting.values()))
+        on_hold = sites.on_hold(self._db)
+        waiting = self._queue.waiting()
+        return Census(workers, {site: waiting[site] for site in waiting if site not in on_hold}, sum(waiting.values()))
 
     def divide(self, census: Census | None, found: Iterable[str], parting: Sequence[str]) -> Share:
         """Inside a transaction: release the `parting` sites, and claim our part of those that have work."""
-        db, spider, me = self._db, self._spider, self._run
+        db = self._db
+        spider = self._spider
+        me = self._run
         if not db.shared:
             return Share()
         claims.release(db, spider, me, parting)
         if not census or census.waiting is None:
-            new = [site for site in found if site not in self._claimed] if len(self._workers) < 2 else []
+            new = []
+            if len(self._workers) < 2:
+                new = [site for site in found if site not in self._claimed]
             return Share(claims.claim(db, spider, me, new), set(parting))
 
-        if not self._was_cut_off() and time.monotonic() >= self._lenient_until:
+        if not self._was_cut_off() and self._clock.monotonic() >= self._lenient_until:
             claims.void_dead(db, spider)
         holders = claims.holders(db, spider)
         wanted = [site for site in census.waiting | dict.fromkeys(found, 0) if site not in self._renounced]
@@ -106,17 +115,20 @@ class Team:
         self.leaving |= share.surplus
         if not census:
             return
-        now, size = time.monotonic(), len(census.workers)
+        now = self._clock.monotonic()
+        size = len(census.workers)
         if self._was_cut_off():
             self._lenient_until = now + _TIME_TO_RETURN
-        self._workers, self._looked = census.workers, now
+        self._workers = census.workers
+        self._looked = now
         self._next_look = now + min(max(_LOOK_EVERY, size / _LOOKS_A_SECOND), _LOOK_AT_LEAST_EVERY)
         if census.waiting is not None:
-            self._next_count, self._elsewhere = now + census.rows * size / _ROWS_A_SECOND, share.elsewhere
+            self._next_count = now + census.rows * size / _ROWS_A_SECOND
+            self._elsewhere = share.elsewhere
 
-    def renounce(self, aside: Iterable[str]) -> list[str]:
-        """An idle worker leaves the sites that it has set aside to the others, who would else wait for it."""
-        ours = [site for site in aside if self.owns(site)]
+    def renounce(self, on_hold: Iterable[str]) -> list[str]:
+        """An idle worker leaves the sites that it has put on hold to the others, who would else wait for it."""
+        ours = [site for site in on_hold if self.owns(site)]
         self._renounced.update(ours)
         self.leaving.update(ours)
         return ours

@@ -1,61 +1,73 @@
-"""The part of a spider that fetches documents, for `files` and for `site`."""
+"""The base of the spiders that fetch documents: `files` and `site`."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from scrapy import Request
 from scrapy.http import Response
 
+from politespiders.crawling.verdict import Verdict
 from politespiders.documents.downloads import FILE_HEADERS, Downloads
-from politespiders.http.redirects import Trail
-from politespiders.spiders.base import PoliteSpider, Verdict
+from politespiders.policy.failures import Failure
+from politespiders.policy.purpose import Purpose
+from politespiders.spiders.base import PoliteSpider
 from politespiders.store import files
+from politespiders.store.database import last_id
 from politespiders.store.files import HeldFile
-from politespiders.store.queue import Outcome, Task
+from politespiders.store.rows import Outcome, Task, UrlNotes, UrlState
 
 
 class DocumentSpider(PoliteSpider):
-    expect: tuple[str, ...] = ()
-
     async def open_downloads(self, first: bool) -> None:
-        self.downloads = Downloads(self.run)
-        self._kept: dict[bytes, HeldFile] = {}
-        journal, db, after = self.run.journal, self.queue.db, 0
-        while first and (rows := await journal.commit(partial(files.held_page, db, self.name, after))):
-            after = rows[-1][0]
-            if gone := [key for _, key, path, size in rows if await self.downloads.missing(path, size)]:
-                journal.later(partial(files.forget, db, gone))
-                journal.later(partial(self.queue.requeue, gone))
+        """For `prepare`."""
+        self.downloads = Downloads.from_crawler(self.crawler)
+        self._stored: dict[bytes, HeldFile] = {}  # until their outcomes are committed
+        if first:
+            await self._requeue_missing_files()
 
-    def file_request(self, task: Task, expect: Sequence[str]) -> Request:
-        trail = self.trail_of(task)
-        meta = self.downloads.file_meta(task.key, trail, expect)
-        return self.request(task, trail.url, trail.local, meta, **FILE_HEADERS)
+    async def _requeue_missing_files(self) -> None:
+        writer = self.writer
+        rows = await writer.commit(files.held_page, writer.db, self.name, 0)
+        while rows:
+            gone = [key for _, key, path, size in rows if await self.downloads.missing(path, size)]
+            writer.later(files.forget, writer.db, gone)
+            writer.later(self.queue.requeue, gone)
+            rows = await writer.commit(files.held_page, writer.db, self.name, last_id(rows))
+
+    def file_request(self, task: Task, expect: Sequence[str], *, is_guess: bool = False) -> Request:
+        chain = self.chain_of(task)
+        context = self.downloads.file_context(task.key, chain, expect)
+        context.is_guess = is_guess
+        return self.request(task, chain.url, context, FILE_HEADERS)
 
     def held_back(self, task: Task, url: str) -> str | None:
         """The rule, if any, that forbids this hop."""
         return None
 
     async def read_file(self, task: Task, response: Response) -> Verdict:
-        step = await self.downloads.follow(task.key, self.trail_of(task), response)
-        memo = {"bare": True} if "bare" in task.memo else {}  # all that matters if it is asked for again
-        if isinstance(step, HeldFile):
-            self._kept[task.key] = step
-            return Verdict(Outcome(task, "fetched", memo=memo, purpose="file"))
-        if isinstance(step, Trail) and (rule := self.held_back(task, step.url)):
-            return Verdict(Outcome(task, "skipped", rule, f"it redirects to {step.url}", memo=memo))
-        return Verdict(self.hop(task, step))
+        chain, target = self.downloads.way_on(self.chain_of(task), response)
+        notes = UrlNotes(bare=task.notes.bare)  # all that matters if it is asked for again
+        if target:
+            rule = self.held_back(task, target)
+            if rule:
+                return Verdict(Outcome(task, UrlState.SKIPPED, rule, f"it redirects to {target}", notes=notes))
+            return Verdict(self.hop(task, self.redirects.next_hop(chain, target)))
+        file = await self.downloads.keep(task.key, chain, response)
+        if isinstance(file, Failure):
+            return Verdict(self.failed(task, file))
+        self._stored[task.key] = file
+        return Verdict(Outcome(task, UrlState.FETCHED, notes=notes, purpose=Purpose.FILE))
 
     def record(self, outcomes: list[Outcome]) -> None:
         for outcome in outcomes:
-            if outcome.purpose == "file" and outcome.state == "fetched":
-                files.hold(self.queue.db, outcome.task.key, self._kept[outcome.task.key])
+            if outcome.purpose is Purpose.FILE and outcome.state is UrlState.FETCHED:
+                files.mark_held(self.queue.db, outcome.task.key, self._stored[outcome.task.key])
 
-    async def after(self, outcome: Outcome) -> Sequence[Any]:
+    async def later_items(self, outcome: Outcome) -> Sequence[Any]:
         """Each row of files.csv is an item too."""
-        if (outcome.purpose or outcome.task.purpose) != "file" or outcome.state not in ("fetched", "failed"):
+        is_file = (outcome.purpose or outcome.task.purpose) is Purpose.FILE
+        if not is_file or outcome.state not in (UrlState.FETCHED, UrlState.FAILED):
             return ()
-        rows = await self.run.journal.commit(partial(files.rows_of, self.queue.db, outcome.task.key))
-        self._kept.pop(outcome.task.key, None)
+        rows = await self.writer.commit(files.rows_of, self.queue.db, outcome.task.key)
+        self._stored.pop(outcome.task.key, None)
         return rows

@@ -1,9 +1,9 @@
-"""What `api` and `oai` share: a list is read page by page, and each record is stored once."""
+"""The base of `api` and `oai`: a list is read page by page, and each record is stored once."""
 
 import json
 import os
 from collections.abc import Sequence
-from functools import partial
+from contextlib import suppress
 from typing import Any
 
 from itemadapter import ItemAdapter
@@ -11,29 +11,34 @@ from scrapy import Request
 from scrapy.http import Response
 from scrapy.settings import SETTINGS_PRIORITIES
 
-from politespiders.core import context as keys
+from politespiders import signals
+from politespiders.core.context import RequestContext, context_of_answer
+from politespiders.crawling.api_check import EXPIRED, ApiCheck
 from politespiders.crawling.api_keys import ApiKeys
-from politespiders.http.failures import tagged_failure
-from politespiders.http.headers import header, is_redirect, redirect_target
+from politespiders.crawling.items import to_json
+from politespiders.crawling.verdict import Verdict
+from politespiders.exceptions import Stopped
+from politespiders.http.headers import redirect_target
 from politespiders.policy.errors import InputError
-from politespiders.policy.failures import KINDS, Failure
-from politespiders.policy.harvests import MOST_RESTARTS, Progress
+from politespiders.policy.failures import KINDS, Kind
+from politespiders.policy.harvests import MOST_RESTARTS, Ending, Progress
+from politespiders.policy.purpose import Purpose
 from politespiders.policy.secrets import split_secrets
 from politespiders.policy.urls import resolve, site_of
 from politespiders.readers.apis.pager import Batch, Pager
-from politespiders.spiders.base import PoliteSpider, Verdict, to_json
+from politespiders.spiders.base import PoliteSpider
 from politespiders.store import harvests
 from politespiders.store.collection import key_of
-from politespiders.store.queue import Offer, Outcome, Result, Task
+from politespiders.store.rows import Offer, Outcome, Result, Task, UrlNotes, UrlState
 
 _LARGEST_ANSWER = 100_000_000  # a thousand whole records outgrow the limit for a page
-_EXPIRED = Failure("invalid_content", "the cursor has expired")
 
 
 class HarvestSpider(PoliteSpider):
-    """Each page's row carries the harvest's progress in its memo, so that it is committed with the records."""
+    """Each page's row carries the harvest's progress in its notes, so that it is committed with the records."""
 
     def make_pager(self, url: str) -> Pager:
+        """What a subclass supplies. `url` is the user's, without its keys. Raises InputError."""
         raise NotImplementedError
 
     def check(self) -> None:
@@ -50,42 +55,44 @@ class HarvestSpider(PoliteSpider):
         self._first_url = resolve(self._pager.first_url) or self._pager.first_url
         self._harvest = key_of(self._first_url, text("records"), text("id")).hex()
         self._paging = [text("next"), text("cursor_param")]
-        self._batches: dict[int, Batch] = {}  # read for the check, and kept for the callback
 
     @property
     def _note(self) -> str:
         return f"harvest {self._harvest}"
 
+    async def prepare(self, first: bool) -> None:
+        writer = self.writer
+        under_way = f"{self.name} under way"
+        self._harvest = await writer.commit(self._with_doubtful_parameters)
+        if first:
+            writer.later(writer.collection.set_note, under_way, self._harvest)
+            await writer.commit(self._begin)
+        elif await writer.commit(writer.collection.note, under_way) != self._harvest:
+            raise InputError("Other workers are harvesting another list here. Give this one its own POLITE_COLLECTION.")
+        self.crawler.signals.connect(self._run_closing, signals.run_closing)
+
     def _with_doubtful_parameters(self) -> str:
         """The harvest's name. `key=a` and `key=b` may ask for two lists; the first to come keeps the plain name."""
-        collection, note = self.run.collection, f"{self._note} query"
+        collection = self.writer.collection
+        note = f"{self._note} query"
         query = key_of(json.dumps(self._keys.doubtful, sort_keys=True)).hex()
         if collection.note(note, query) != query:
             return key_of(self._harvest, query).hex()
         collection.set_note(note, query)
         return self._harvest
 
-    async def prepare(self, first: bool) -> None:
-        journal, note = self.run.journal, f"{self.name} under way"
-        self._harvest = await journal.commit(self._with_doubtful_parameters)
-        if first:
-            journal.later(partial(self.run.collection.set_note, note, self._harvest))
-            await journal.commit(self._begin)
-        elif await journal.commit(partial(self.run.collection.note, note)) != self._harvest:
-            raise InputError("Other workers are harvesting another list here. Give this one its own POLITE_COLLECTION.")
-        self.run.before_summary.append(self._remark)
-
     def _begin(self) -> None:
         """Leave other harvests for their own commands, and start this one unless it can go on or is done."""
-        self.run.collection.add_kinds("records")
+        self.writer.collection.add_kinds("records")
         pages = harvests.open_pages(self.queue)
         harvests.postpone(self.queue, [page.key for page in pages if page.harvest != self._harvest])
-        noted = self.run.collection.note(self._note)
         ours = [page.key for page in pages if page.harvest == self._harvest]
-        progress = Progress(**noted["progress"]) if noted else Progress()
+        progress = Progress()
+        noted = self.writer.collection.note(self._note)
         if noted:
-            wants_more = progress.ended == "max_records" and not 0 < self._most <= progress.held
-            lost_its_place = progress.ended == "expired" or not (progress.ended or ours)
+            progress = Progress(**noted["progress"])
+            wants_more = progress.ended == Ending.MAX_RECORDS and not 0 < self._most <= progress.held
+            lost_its_place = progress.ended == Ending.EXPIRED or not (progress.ended or ours)
             if noted["paging"] == self._paging and not wants_more and not lost_its_place:
                 return
             progress = progress.from_the_start()._replace(restarts=0)
@@ -93,50 +100,53 @@ class HarvestSpider(PoliteSpider):
         start = self.queue.key(self._first_url)
         harvests.drop(self.queue, [page.key for page in pages if page.key in (start, *ours)])
         self._save(progress)
-        offer = self._offer(self._first_url, progress, None, local=True)
-        self.queue.offer([offer if harvests.knows(self.queue, self._first_url) else offer._replace(name="")])
+        offer = self._offer(self._first_url, progress, None, may_be_private=True)
+        if not harvests.knows(self.queue, self._first_url):
+            offer = offer._replace(name="")
+        self.queue.offer([offer])
 
     def _save(self, progress: Progress) -> None:
-        self.run.collection.set_note(self._note, {"paging": self._paging, "progress": progress._asdict()})
+        self.writer.collection.set_note(self._note, {"paging": self._paging, "progress": progress._asdict()})
 
-    def _memo(self, progress: Progress) -> dict[str, Any]:
-        return {"harvest": self._harvest, "progress": progress._asdict(), "offered_in": self.run.journal.run}
+    def _notes(self, progress: Progress) -> UrlNotes:
+        return UrlNotes(harvest=self._harvest, progress=progress, offered_in=self.writer.run)
 
-    def _offer(self, url: str, progress: Progress, parent: bytes | None, local: bool) -> Offer:
+    def _offer(self, url: str, progress: Progress, parent: bytes | None, may_be_private: bool) -> Offer:
         """Crossref gives one URL for all its pages, so a row is known by its number."""
         name = f"{self._harvest} {progress.page}"
-        return Offer(url, 1, parent, "api", local=local, memo=self._memo(progress), name=name)
+        return Offer(url, 1, parent, Purpose.API, may_be_private=may_be_private, notes=self._notes(progress), name=name)
 
     def request_for(self, task: Task) -> Request:
-        trail = self.trail_of(task)
-        meta = {keys.CHECK: partial(self._check, task), keys.CACHE_AS: str(task.memo["progress"]["page"])}
+        assert task.notes.progress
+        chain = self.chain_of(task)
+        context = RequestContext(
+            Purpose.API,
+            chain.may_be_private,
+            check=ApiCheck(self._pager, task.target or task.url),
+            cache_suffix=str(task.notes.progress.page),
+        )
+        url = self._keys.added_to(chain.url)
+        request = self.request(task, url, context, {"Accept": "application/json,text/xml,*/*"})
         if self.settings.getpriority("POLITE_MAX_PAGE_SIZE") == SETTINGS_PRIORITIES["addon"]:
-            meta["download_maxsize"] = _LARGEST_ANSWER
-        url = self._keys.added_to(trail.url)
-        return self.request(task, url, trail.local, meta, Accept="application/json,text/xml,*/*")
-
-    async def _check(self, task: Task, response: Response) -> Failure | None:
-        """Runs before the answer is logged or cached, so that an error inside a 200 counts as one."""
-        self._batches.pop(task.id, None)
-        if is_redirect(response) or response.status >= 500:
-            return None
-        batch = self._pager.read(task.target or task.url, response.status, partial(header, response), response.body)
-        self._batches[task.id] = batch
-        return _EXPIRED if batch.expired else batch.failure
+            request.meta["download_maxsize"] = _LARGEST_ANSWER
+        return request
 
     async def read(self, task: Task, response: Response) -> Verdict:
-        batch = self._batches.pop(task.id, None)
-        progress = Progress(**task.memo["progress"])
-        if task.memo["offered_in"] != self.run.journal.run:
+        context = context_of_answer(response)
+        assert isinstance(context.check, ApiCheck)
+        batch = context.check.batch
+        progress = task.notes.progress
+        assert progress
+        if task.notes.offered_in != self.writer.run:
             progress = progress._replace(restarts=0)
         if batch and batch.expired:
-            outcome = Outcome(task, "redirected", detail=_EXPIRED.detail)
-            return Verdict(self._start_again(outcome, progress._replace(ended="expired")))
-        if failure := tagged_failure(response.meta):
-            return Verdict(self.failed(task, failure))
+            outcome = Outcome(task, UrlState.REDIRECTED, detail=EXPIRED.detail)
+            return Verdict(self._start_again(outcome, progress._replace(ended=Ending.EXPIRED)))
+        if context.failure:
+            return Verdict(self.failed(task, context.failure))
         if not batch:
             target = self._keys.removed_from(redirect_target(response) or "")
-            return Verdict(self.hop(task, self.trail_of(task).onward(self.run, target)))
+            return Verdict(self.hop(task, self.redirects.next_hop(self.chain_of(task), target)))
         return await self._take(task, response, batch, progress)
 
     async def _take(self, task: Task, response: Response, batch: Batch, progress: Progress) -> Verdict:
@@ -144,34 +154,36 @@ class HarvestSpider(PoliteSpider):
         next_url = batch.next_url and self._keys.removed_from(resolve(batch.next_url) or batch.next_url)
         progress = progress.after(len(batch.records), len(results), batch.total, bool(next_url), self._most)
         # Where the cursor moves on with each use, an answer that was lost takes its records with it.
-        asked_again = response.meta.get("retry_times") or task.memo["offered_in"] != self.run.journal.run
+        asked_again = response.meta.get("retry_times") or task.notes.offered_in != self.writer.run
         if asked_again and task.referrer and next_url in (None, task.url):
             progress = progress._replace(gap=True)
-        outcome = Outcome(task, "fetched", results=results, memo=self._memo(progress))
+        outcome = Outcome(task, UrlState.FETCHED, results=results, notes=self._notes(progress))
         if next_url and not progress.ended:
-            local = self.run.addresses.is_local(response.url)
-            outcome.offers = [self._offer(next_url, progress.next_page(), task.key, local)]
-        elif progress.ended == "end" and progress.gap and progress.short:
+            from_private = self.addresses.is_private(response.url)
+            outcome.offers = [self._offer(next_url, progress.next_page(), task.key, from_private)]
+        elif progress.ended == Ending.END and progress.gap and progress.short:
             self._start_again(outcome, progress)
         return Verdict(outcome, [json.loads(result.data) for result in results])
 
     async def _new_records(self, batch: Batch, held: int) -> list[Result]:
         records = {key_of(self._harvest, key): record for key, record in batch.records}
-        known = await self.run.journal.commit(partial(self.queue.has_results, list(records)))
-        room = max(self._most - held, 0) if self._most else None
-        new = [key for key in records if key not in known][:room]
+        known = await self.writer.commit(self.queue.has_results, list(records))
+        new = [key for key in records if key not in known]
+        if self._most:
+            new = new[: max(self._most - held, 0)]
         site = site_of(self._first_url)
         return [Result(key, "records", self.mask.line(to_json(records[key]), site)) for key in new]
 
     def _start_again(self, outcome: Outcome, progress: Progress) -> Outcome:
         """Read the list from its start, unless this run has done so often enough."""
         if progress.restarts < MOST_RESTARTS:
-            outcome.offers = [self._offer(self._first_url, progress.from_the_start(), outcome.task.key, local=True)]
-            progress = progress._replace(ended="")
-        outcome.memo = self._memo(progress)
+            offer = self._offer(self._first_url, progress.from_the_start(), outcome.task.key, may_be_private=True)
+            outcome.offers = [offer]
+            progress = progress._replace(ended=Ending.NOT_YET)
+        outcome.notes = self._notes(progress)
         return outcome
 
-    def restate(self, outcome: Outcome, items: Sequence[Any]) -> Sequence[Result]:
+    def results_of(self, outcome: Outcome, items: Sequence[Any]) -> Sequence[Result]:
         """An item need not show which record it came from, so the records' ids are kept apart."""
         ids = [Result(result.key, "record ids", "") for result in outcome.results]
         page = outcome.task.key.hex()
@@ -180,18 +192,26 @@ class HarvestSpider(PoliteSpider):
 
     def record(self, outcomes: list[Outcome]) -> None:
         for outcome in outcomes:
-            if outcome.state != "failed":
+            if outcome.state is not UrlState.FAILED:
                 self.queue.offer(outcome.offers)
-            if outcome.memo and outcome.state in ("fetched", "redirected"):
-                self._save(Progress(**outcome.memo["progress"]))
+            if outcome.notes and outcome.notes.progress and outcome.state in (UrlState.FETCHED, UrlState.REDIRECTED):
+                self._save(outcome.notes.progress)
 
-    def _remark(self) -> None:
-        remarks = self.run.remarks
-        remarks.append(Progress(**self.run.collection.note(self._note)["progress"]).remark(self.processed is not None))
+    async def _run_closing(self) -> None:
+        with suppress(Stopped):  # the database is lost, and the run says so
+            for line in await self.writer.commit(self._remarks):
+                self.console.remark(line)
+
+    def _remarks(self) -> list[str]:
+        progress = Progress(**self.writer.collection.note(self._note)["progress"])
+        remarks = [progress.remark(through_pipelines=self.pipeline_results is not None)]
         pages = harvests.open_pages(self.queue)
         for page in pages:
-            if page.harvest == self._harvest and page.state == "failed" and page.reason:
-                advice = "" if KINDS[page.reason] == "transient" else f" To ask again, add -a retry={page.reason}"
-                remarks.append(f"The harvest stopped at a page that failed ({page.reason}: {page.detail}).{advice}")
+            if page.harvest == self._harvest and page.state is UrlState.FAILED and page.reason:
+                remark = f"The harvest stopped at a page that failed ({page.reason}: {page.detail})."
+                if KINDS[page.reason] is not Kind.TRANSIENT:
+                    remark += f" To ask again, add -a retry={page.reason}"
+                remarks.append(remark)
         if any(page.harvest != self._harvest for page in pages):
             remarks.append("This collection has an unfinished harvest of another list. Its own command continues it.")
+        return remarks

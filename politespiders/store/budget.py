@@ -20,18 +20,23 @@ class Budget:
         self.per_host = per_host or in_all
         self.in_all = in_all
         self._taken: Counter[tuple[int, str]] = Counter()  # by depth and host; "" stands for all hosts
-        self.uncommitted: Counter[tuple[int, str]] = Counter()  # the same, in the transaction under way
+        self._uncommitted: Counter[tuple[int, str]] = Counter()  # the same, in the transaction under way
+
+    def begin_transaction(self) -> None:
+        """The last one may have been rolled back."""
+        self._uncommitted.clear()
 
     def committed(self) -> None:
-        self._taken.update(self.uncommitted)
-        self.uncommitted.clear()
+        self._taken.update(self._uncommitted)
+        self._uncommitted.clear()
 
     def _used(self, depth: int, host: str) -> int:
-        return self._taken[depth, host] + self.uncommitted[depth, host]
+        return self._taken[depth, host] + self._uncommitted[depth, host]
 
     def begin(self) -> list[str]:
         """Make the whole queue wait. Returns the sites that have something in it."""
-        db, spider = self.queue.db, self.queue.spider
+        db = self.queue.db
+        spider = self.queue.spider
         db.run(
             "UPDATE urls SET state = 'deferred', reason = 'budget'"
             " WHERE spider = ? AND state = 'queued' AND rank >= 0 AND purpose <> 'sitemap'",
@@ -41,9 +46,11 @@ class Budget:
 
     def admit(self, site: str | None = None) -> None:
         """Queue the best URLs of the shallowest depth that still has room."""
-        where, params = (
-            (_WAITING + " AND site = ?", (self.queue.spider, site)) if site else (_WAITING, (self.queue.spider,))
-        )
+        where = _WAITING
+        params = [self.queue.spider]
+        if site:
+            where += " AND site = ?"
+            params.append(site)
         for (depth,) in self.queue.db.run(f"SELECT DISTINCT depth FROM urls WHERE {where} ORDER BY 1", *params):
             room = self.in_all - self._used(depth, "") if self.in_all else None
             if room == 0:
@@ -56,8 +63,9 @@ class Budget:
                     heapq.heappush(by_host[host], (inlinks, -row_id, host, key))
                     if len(by_host[host]) > self.per_host - self._used(depth, host):
                         heapq.heappop(by_host[host])
-            if best := sorted((entry for heap in by_host.values() for entry in heap), reverse=True)[:room]:
-                self.uncommitted.update((depth, host) for _, _, host, _ in best)
-                self.uncommitted[depth, ""] += len(best)
+            best = sorted((entry for heap in by_host.values() for entry in heap), reverse=True)[:room]
+            if best:
+                self._uncommitted.update((depth, host) for _, _, host, _ in best)
+                self._uncommitted[depth, ""] += len(best)
                 self.queue.requeue([key for *_, key in best])
                 return

@@ -24,7 +24,7 @@ _TIME_TO_RETURN = 2.0  # for an owner that has been missed: it may have been the
 _FIELDS = "last_end, paused_until, pause_rule, delay, delay_origin, delay_until"
 
 
-class Reading(NamedTuple):
+class SavedClock(NamedTuple):
     """A site's clock. `delay` is the longest that a robots.txt states, and binds others until `delay_until`."""
 
     last_end: float
@@ -34,9 +34,9 @@ class Reading(NamedTuple):
     delay_origin: str
     delay_until: float
 
-    def shifted(self, seconds: float) -> "Reading":
+    def shifted(self, seconds: float) -> "SavedClock":
         last_end, paused_until, rule, delay, origin, until = self
-        return Reading(last_end + seconds, paused_until + seconds, rule, delay, origin, until + seconds)
+        return SavedClock(last_end + seconds, paused_until + seconds, rule, delay, origin, until + seconds)
 
 
 class Clocks:
@@ -78,7 +78,8 @@ class Clocks:
 
     def renew(self) -> bool:
         """A sign of life. Returns False if we had been struck off, and so have lost our sites."""
-        db, until = self.db, f"{self.db.NOW} + {LIFE}"
+        db = self.db
+        until = f"{self.db.NOW} + {LIFE}"
         if db.run(f"UPDATE owners SET alive_until = {until}, missed_at = NULL WHERE id = ? RETURNING 1", self.me):
             return True
         db.run(f"INSERT INTO owners (id, alive_until) VALUES (?, {until})", self.me)
@@ -93,24 +94,31 @@ class Clocks:
             site for (site,) in self.db.run("SELECT site FROM clocks WHERE owner = ? AND heir IS NOT NULL", self.me)
         ]
 
-    def acquire(self, waited: Mapping[str, float]) -> dict[str, Reading]:
+    def acquire(self, waited: Mapping[str, float]) -> dict[str, SavedClock]:
         """Lease those of the sites that are free. For the others, whoever has waited longest is next."""
-        db, now, sites = self.db, self.db.now(), list(waited)
+        if not waited:
+            return {}
+        db = self.db
+        now = db.now()
+        sites = list(waited)
         self._evict_dead(now)
         db.bulk("INSERT INTO clocks (site) VALUES {rows} ON CONFLICT DO NOTHING", [(site,) for site in sites])
         gained = db.among(
             "UPDATE clocks SET owner = ?, heir = NULLIF(heir, ?) WHERE (owner IS NULL OR owner = ?)"
             f" AND site IN ({{list}}) RETURNING site, {_FIELDS}",
-            *(sites, self.me, self.me, self.me),
+            sites,
+            self.me,
+            self.me,
+            self.me,
         )
-        readings = {site: Reading(*fields).shifted(-now) for site, *fields in gained}
+        saved = {site: SavedClock(*fields).shifted(-now) for site, *fields in gained}
         db.bulk(
             "UPDATE clocks SET heir = ?, heir_since = v.column2 FROM (VALUES {rows}) AS v"
             " WHERE site = v.column1 AND (heir IS NULL OR heir_since > v.column2 + 0.05)",
-            [(site, now - seconds) for site, seconds in waited.items() if site not in readings],
+            [(site, now - seconds) for site, seconds in waited.items() if site not in saved],
             self.me,
         )
-        return readings
+        return saved
 
     def _evict_dead(self, now: float) -> None:
         db = self.db
@@ -140,12 +148,12 @@ class Clocks:
         self.db.run("UPDATE clocks SET owner = heir, heir = NULL WHERE owner = ?", owner)
         self.db.run("DELETE FROM owners WHERE id = ?", owner)
 
-    def save(self, readings: Mapping[str, Reading]) -> None:
-        now = self.db.now() if readings else 0
+    def save(self, saved: Mapping[str, SavedClock]) -> None:
+        now = self.db.now() if saved else 0
         changes = ", ".join(f"{name} = v.column{n}" for n, name in enumerate(_FIELDS.split(", "), 2))
         self.db.bulk(
             f"UPDATE clocks SET {changes} FROM (VALUES {{rows}}) AS v WHERE site = v.column1 AND owner = v.column8",
-            [(site, *reading.shifted(now), self.me) for site, reading in readings.items()],
+            [(site, *clock.shifted(now), self.me) for site, clock in saved.items()],
         )
 
     def release(self, sites: Sequence[str]) -> None:
@@ -154,7 +162,7 @@ class Clocks:
         )
 
     def leave(self) -> None:
-        """Give up every site, whose readings have been saved."""
+        """Give up every site, whose clocks have been saved."""
         self._strike_off(self.me)
         long_ago = self.db.now() - _FORGET_AFTER
         self.db.run(

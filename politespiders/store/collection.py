@@ -1,6 +1,7 @@
 """One collection: its database, the notes kept between runs, and the runs themselves."""
 
 import json
+import time
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from politespiders.store.database import Database, Sqlite
 DATABASE_NAME = "collection.db"
 SCHEMA_PREFIX = "collection_"
 LIFE = 10.0  # seconds that a run, and its lease on sites, outlive their last sign of life
+EARLIER_RELEASE_AT_WORK = "A crawl of an earlier release is using this collection. Let it end, or stop it, first."
 
 
 def key_of(*parts: str) -> bytes:
@@ -29,10 +31,23 @@ def connect(url: str, schema_name: str) -> Database:
     return Postgres(url, schema_name)
 
 
+def _outwait_earlier_release(db: Database) -> None:
+    """A migration would stop its workers. One that has just been killed seems alive for a few seconds more."""
+    deadline = time.monotonic() + LIFE + 1
+    while db.run(f"SELECT 1 FROM runs WHERE ended IS NULL AND alive_until > {db.NOW}"):
+        if not schema.is_outdated(db, schema.COLLECTION):  # another worker of this release was quicker
+            return
+        if time.monotonic() > deadline:
+            raise InputError(EARLIER_RELEASE_AT_WORK)
+        time.sleep(0.25)
+
+
 class Collection:
     def __init__(self, db: Database) -> None:
         self.db = db
         try:
+            if db.shared and schema.is_outdated(db, schema.COLLECTION):
+                _outwait_earlier_release(db)
             schema.migrate(db, schema.COLLECTION)
         except Exception:
             db.close()

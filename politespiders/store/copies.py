@@ -24,7 +24,7 @@ from politespiders.policy.secrets import mask_declared, mask_url
 from politespiders.policy.text import cell, iso_time
 from politespiders.store import files
 from politespiders.store.collection import DATABASE_NAME, Collection, key_of
-from politespiders.store.database import Row
+from politespiders.store.database import Row, last_id
 from politespiders.store.queue import Queue
 
 logger = logging.getLogger(__name__)
@@ -36,6 +36,7 @@ LOG_COLUMNS = (
 _NAMES = (LOG_NAME, "pages.jsonl", "records.jsonl", "files.csv")
 _MARKS = ".copies.json"
 _MOST_UNMARKED = 1 << 24
+_BYTES_A_PART = 1 << 22
 Parts = Iterator[tuple[int, bytes]]  # each with the last id in it
 _LOG_ROW = "SELECT run, seq, time FROM requests WHERE id = ?"
 _RESULT_ROW = "SELECT data FROM results WHERE id = ?"
@@ -172,17 +173,28 @@ class Copies:
             return url if not url or mask_url(url) == url else mask_declared(seeds_mask().url(url))
 
         def parts(after: int) -> Parts:
-            for rows in self.db.pages(
-                "SELECT r.id, r.data, u.depth, (SELECT url FROM urls WHERE key = u.parent) FROM results AS r"
-                " LEFT JOIN urls AS u ON u.key = r.source AND u.depth <> r.depth WHERE r.kind = ? AND r.id > ?",
-                *(kind,),
-                after=after,
-                size=100,
-            ):
+            for rows in self._result_rows(kind, after):
                 lines = (_moved(data, depth, shown(by)) if depth else data for _, data, depth, by in rows)
                 yield rows[-1][0], ("\n".join(lines) + "\n").encode(errors="backslashreplace")
 
         return parts
+
+    def _result_rows(self, kind: str, after: int) -> Iterator[list[Row]]:
+        """A few megabytes at a time, as one result can be that large."""
+        sizes = f"SELECT id, {self.db.BYTES_OF.format('data')} FROM results WHERE kind = ? AND id > ?"
+        sql = (
+            "SELECT r.id, r.data, u.depth, (SELECT url FROM urls WHERE key = u.parent) FROM results AS r"
+            " LEFT JOIN urls AS u ON u.key = r.source AND u.depth <> r.depth"
+            " WHERE r.kind = ? AND r.id > ? AND r.id <= ? ORDER BY 1"
+        )
+        for page in self.db.pages(sizes, kind, after=after, size=500):
+            size_so_far = 0
+            for number, size in page:
+                size_so_far += size
+                if size_so_far >= _BYTES_A_PART or number == last_id(page):
+                    yield self.db.run(sql, kind, after, number)
+                    after = number
+                    size_so_far = 0
 
     def _seeds_mask(self) -> ResultMask:
         mask, queue = ResultMask(), Queue(self.db, "site")
@@ -217,14 +229,12 @@ def _stamp(path: Path) -> tuple[int, int]:
 
 
 def _log_line(row: Row) -> Row:
-    _, time, run, method, url, purpose, attempt, source, status, reason, detail, size, kind, *seconds = row[:-3]
-    rule, depth, referrer = row[-3:]
-    return (
-        *(iso_time(time), run, cell(method), cell(url), purpose, attempt, source, status),
-        *(KINDS.get(reason), reason, cell(detail), size, cell(kind)),
-        *(None if value is None else round(value, 3) for value in seconds),
-        *(rule, depth, cell(referrer)),
-    )
+    _, time, run, method, url, purpose, attempt, source, status, reason, detail, size, content_type, *rest = row
+    *seconds, pace_rule, depth, referrer = rest
+    request = (iso_time(time), run, cell(method), cell(url), purpose, attempt, source)
+    answer = (status, KINDS.get(reason), reason, cell(detail), size, cell(content_type))
+    rounded = [value and round(value, 3) for value in seconds]
+    return (*request, *answer, *rounded, pace_rule, depth, cell(referrer))
 
 
 def _moved(data: str, depth: int, referrer: str | None) -> str:

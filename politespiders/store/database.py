@@ -37,16 +37,24 @@ def patiently(work: Callable[[], T], seconds: float = 10.0) -> T:
             time.sleep(0.02)
 
 
+def last_id(rows: Sequence[Row]) -> int:
+    """Where a walk over a table goes on after this page of it; 0 at its end."""
+    if not rows:
+        return 0
+    return int(rows[-1][0])
+
+
 class Database(ABC):
     """One connection. SQL is written with `?` placeholders."""
 
     shared: bool  # whether other machines may write at the same time
     NOW: str  # SQL for the database's clock, in Unix seconds
+    BYTES_OF: str  # SQL for the size of a text
     TYPES: dict[str, str]  # column types for the schema
     statements = 0  # sent so far
     round_trips = 0  # to a server
     seconds_writing = 0.0  # from asking for the writers' lock to giving it back
-    impatient = False  # once set, a server that has gone silent is not waited for
+    _impatient = False
     rollbacks = 0  # whoever remembers what it wrote must forget that when this changes
 
     @abstractmethod
@@ -70,6 +78,10 @@ class Database(ABC):
 
     def prepare(self) -> None:  # noqa: B027
         """Make room for tables, if the engine needs that."""
+
+    def stop_waiting(self) -> None:
+        """From now on, a server that has gone silent counts as unavailable."""
+        self._impatient = True
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -158,6 +170,7 @@ class Sqlite(Database):
 
     shared = False
     NOW = "((julianday('now') - 2440587.5) * 86400.0)"
+    BYTES_OF = "length(CAST({} AS BLOB))"
     TYPES = {"id": "INTEGER PRIMARY KEY", "blob": "BLOB"}
 
     def __init__(self, path: Path, patience: float = 1.0) -> None:
@@ -205,19 +218,21 @@ class Sqlite(Database):
 class ReadOnlySqlite(Sqlite):
     """For a file, or a folder, that cannot be written to."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, copied: bool = False) -> None:
+        """A database that is `copied` can be changed, and the changes are lost at its close."""
         self._path = path
         self._scratch: TemporaryDirectory[str] | None = None
         log = path.with_name(f"{path.name}-wal")
-        if not log.exists():  # then the file is whole, and needs no locks
-            address = f"{path.absolute().as_uri()}?immutable=1"
-        elif path.with_name(f"{path.name}-shm").exists():
-            address = f"{path.absolute().as_uri()}?mode=ro"
-        else:  # SQLite cannot read the log without making that file beside it
+        lacks_index = not path.with_name(f"{path.name}-shm").exists()
+        if copied or (log.exists() and lacks_index):  # SQLite cannot read the log without making that file beside it
             self._scratch = TemporaryDirectory(prefix="politespiders-")
-            for part in (path, log):
+            for part in filter(Path.exists, (path, log)):
                 shutil.copyfile(part, Path(self._scratch.name, part.name))
             address = Path(self._scratch.name, path.name).as_uri()
+        elif log.exists():
+            address = f"{path.absolute().as_uri()}?mode=ro"
+        else:  # then the file is whole, and needs no locks
+            address = f"{path.absolute().as_uri()}?immutable=1"
         try:
             self._connection = sqlite3.connect(address, uri=True, timeout=10, isolation_level=None)
         except sqlite3.Error as error:

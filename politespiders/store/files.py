@@ -8,11 +8,21 @@ from politespiders.policy.failures import KINDS
 from politespiders.policy.filenames import distinct_stem, safe_stem, stem_for_url, stem_key
 from politespiders.policy.secrets import mask_url, mask_urls_in
 from politespiders.policy.text import iso_time
-from politespiders.store.database import Database, Row
+from politespiders.store.database import Database, Row, last_id
 
 COLUMNS = (
-    *("id", "url", "final_url", "state", "path", "type", "bytes", "sha256"),
-    *("failure_kind", "failure_reason", "attempts", "fetched_at"),
+    "id",
+    "url",
+    "final_url",
+    "state",
+    "path",
+    "type",
+    "bytes",
+    "sha256",
+    "failure_kind",
+    "failure_reason",
+    "attempts",
+    "fetched_at",
 )
 _FACTS = (
     "u.state, COALESCE(u.reason, (SELECT hold FROM sites WHERE site = u.site)), u.attempts,"
@@ -69,7 +79,8 @@ def supersede(db: Database, spider: str, last_old: int) -> list[str]:
         " SELECT spider, key, name, url, columns FROM file_rows AS old WHERE id <= ?"
         " AND EXISTS (SELECT 1 FROM files WHERE key = old.key AND path IS NOT NULL)"
         " AND NOT EXISTS (SELECT 1 FROM file_rows WHERE key = old.key AND id > ?) ORDER BY id",
-        *(last_old, last_old),
+        last_old,
+        last_old,
     )
     db.run("DELETE FROM file_rows WHERE id <= ?", last_old)
     return paths + _drop_unasked(db, spider)
@@ -105,7 +116,7 @@ def name_rows(db: Database, after: int) -> int:
     """One part of a walk that names files in the table's order, so that no name depends on who answers first."""
     rows = db.page("SELECT id, key, name, url FROM file_rows WHERE id > ?", after=after)
     claim_stems(db, [row[1:] for row in rows])
-    return rows[-1][0] if rows else 0
+    return last_id(rows)
 
 
 def claim_stems(db: Database, wanted: Sequence[tuple[bytes, str, str]]) -> dict[bytes, str]:
@@ -127,7 +138,7 @@ def claim_stems(db: Database, wanted: Sequence[tuple[bytes, str, str]]) -> dict[
     return stems
 
 
-def hold(db: Database, key: bytes, file: HeldFile) -> None:
+def mark_held(db: Database, key: bytes, file: HeldFile) -> None:
     sql = "UPDATE files SET final_url = ?, path = ?, type = ?, bytes = ?, sha256 = ?, fetched_at = ? WHERE key = ?"
     db.run(sql, *file, key)
 
@@ -142,7 +153,7 @@ def held_page(db: Database, spider: str, after: int) -> list[Row]:
     return db.page(
         "SELECT u.id, u.key, f.path, f.bytes FROM urls AS u JOIN files AS f ON f.key = u.key"
         " WHERE u.spider || '' = ? AND f.path IS NOT NULL AND u.id > ?",
-        *(spider,),
+        spider,
         after=after,
         size=500,
     )
@@ -155,7 +166,8 @@ def held_otherwise(db: Database, types: Sequence[str], last: int) -> dict[bytes,
             "SELECT key, path FROM files WHERE path IS NOT NULL"
             f" AND EXISTS (SELECT 1 FROM file_rows WHERE key = files.key AND id <= ?)"
             f" AND type NOT IN ({','.join('?' * len(types))})",
-            *(last, *types),
+            last,
+            *types,
         )
     )
 
@@ -199,13 +211,23 @@ def rows_without_url(db: Database, after: int) -> list[tuple[int, dict[str, Any]
 
 
 def _shown(row: Row) -> dict[str, Any]:
-    _, name, url, columns, state, reason, attempts, final_url, path, kind, size, sha256, fetched_at = row
+    _, name, url, columns, state, reason, attempts, final_url, path, file_type, size, sha256, fetched_at = row
     if path:
-        state, reason = "held", None
+        state = "held"
     elif state != "failed":
         state = "queued"
-    facts = (final_url, state, path, kind, size, sha256, KINDS.get(reason), reason if reason in KINDS else None)
-    shown = dict(
-        zip(COLUMNS, (name, mask_url(url), *facts, attempts, fetched_at and iso_time(fetched_at)), strict=True)
-    )
+    shown = dict.fromkeys(COLUMNS) | {
+        "id": name,
+        "url": mask_url(url),
+        "final_url": final_url,
+        "state": state,
+        "path": path,
+        "type": file_type,
+        "bytes": size,
+        "sha256": sha256,
+        "attempts": attempts,
+        "fetched_at": fetched_at and iso_time(fetched_at),
+    }
+    if not path and reason in KINDS:
+        shown |= {"failure_kind": str(KINDS[reason]), "failure_reason": reason}
     return shown | {_own_name(name): mask_urls_in(value) for name, value in json.loads(columns).items()}

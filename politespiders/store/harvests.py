@@ -1,25 +1,28 @@
 """The pages that harvests have yet to get. Each harvest has one at most. All functions run inside a transaction."""
 
-import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from politespiders.store.queue import Queue
+from politespiders.store.rows import UrlNotes, UrlState
 
 
 class OpenPage(NamedTuple):
     key: bytes
     harvest: str
-    state: str
+    state: UrlState
     reason: str | None
     detail: str | None
 
 
 def open_pages(queue: Queue) -> list[OpenPage]:
     sql = (
-        "SELECT key, memo, state, reason, detail FROM urls WHERE spider = ? AND state NOT IN ('fetched', 'redirected')"
+        "SELECT key, notes, state, reason, detail FROM urls WHERE spider = ? AND state NOT IN ('fetched', 'redirected')"
     )
-    return [OpenPage(key, json.loads(memo)["harvest"], *rest) for key, memo, *rest in queue.db.run(sql, queue.spider)]
+    return [
+        OpenPage(key, UrlNotes.from_json(notes).harvest, UrlState(state), reason, detail)
+        for key, notes, state, reason, detail in queue.db.run(sql, queue.spider)
+    ]
 
 
 def postpone(queue: Queue, keys: Sequence[bytes]) -> None:

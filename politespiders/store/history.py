@@ -59,10 +59,10 @@ def sent(db: Database) -> Iterator[list[Row]]:
     for rows in db.pages(f"SELECT id, {_SENT} FROM requests WHERE source = 'network' AND id > ?", size=5000):
         last = rows[-1][0]
         yield rows
-    # Slow requests still under way, and the last ones of a killed run. One statement, so that none counts twice.
+    # Requests still under way, and the last ones of a killed run. One statement, so that none counts twice.
     yield db.run(
         f"SELECT id, {_SENT} FROM requests WHERE source = 'network' AND id > ? UNION ALL SELECT 0, {_SENT}"
-        " FROM flights AS f WHERE NOT EXISTS (SELECT 1 FROM requests WHERE run = f.run AND seq = f.seq)",
+        " FROM open_requests AS f WHERE NOT EXISTS (SELECT 1 FROM requests WHERE run = f.run AND seq = f.seq)",
         last,
     )
 

@@ -4,26 +4,27 @@ They are kept, so that a shorter path or wider arguments reach further without f
 All methods run inside a transaction; those that take `after` do one part of a walk and return where it goes on.
 """
 
-import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from politespiders.policy.failures import Failure
+from politespiders.policy.failures import Failure, Reason
 from politespiders.policy.scope import Scope
 from politespiders.policy.urls import path_of, site_of
 from politespiders.store.collection import Collection
-from politespiders.store.queue import Offer, Outcome, Queue
+from politespiders.store.database import last_id
+from politespiders.store.queue import Queue
+from politespiders.store.rows import Offer, Outcome, UrlNotes, UrlState
 
 _REMEMBERED = 200_000  # URLs whose repeated links cost no statement
 _LONGEST_CYCLE = 25
-_SOURCES = (
-    "SELECT u.id, u.key, u.url, u.depth, u.growth, u.hops, u.target, l.local, l.targets"
+_LINKING = (
+    "SELECT u.id, u.key, u.url, u.depth, u.growth, u.hops, u.target, l.from_private, l.targets"
     " FROM urls AS u JOIN links AS l ON l.key = u.key WHERE "
 )
 
 
-class Source(NamedTuple):
+class Linking(NamedTuple):
     """A page or sitemap with its links. `target` is where it redirects, which adds no depth."""
 
     key: bytes
@@ -32,7 +33,7 @@ class Source(NamedTuple):
     growth: int
     hops: int
     target: str | None
-    local: bool
+    from_private: bool
     links: Sequence[str]
 
 
@@ -77,87 +78,98 @@ class LinkGraph:
     def follow(self, outcomes: Sequence[Outcome]) -> None:
         """Store and offer the links of URLs that have just been settled."""
         self._catch_up()
-        linking = [o for o in outcomes if o.links is not None]
+        with_links = [outcome for outcome in outcomes if outcome.links is not None]
+        sources = list(map(_linking, with_links))
         self.db.bulk(
             "INSERT INTO links VALUES {rows} ON CONFLICT (key) DO UPDATE"
-            " SET local = excluded.local, targets = excluded.targets",
-            [(o.task.key, int(o.local), "\n".join(o.links or ())) for o in linking],
+            " SET from_private = excluded.from_private, targets = excluded.targets",
+            [(source.key, int(source.from_private), "\n".join(source.links)) for source in sources],
         )
-        sources = [
-            Source(o.task.key, o.task.url, o.depth, o.growth, o.task.hops, o.target, o.local, o.links or ())
-            for o in linking
-        ]
-        sources += self._sources([o.task.key for o in outcomes if o.status == 304])
-        if any(o.results and o.depth != o.task.depth for o in outcomes):
+        sources += self._sources([outcome.task.key for outcome in outcomes if outcome.status == 304])
+        if any(outcome.results and outcome.depth != outcome.task.depth for outcome in outcomes):
             self._revise()
-        self._spread(sources, [offer for o in outcomes for offer in o.offers])
+        self._spread(sources, [offer for outcome in outcomes for offer in outcome.offers])
         if self.queue.rationed:
-            self._count(link for o in linking if not o.task.version for link in o.links or ())
+            fetched_first = [outcome for outcome in with_links if not outcome.task.version]
+            self._count(link for outcome in fetched_first for link in outcome.links or ())
         for outcome in outcomes:
-            if outcome.state == "redirected":
+            if outcome.state is UrlState.REDIRECTED:
                 self._check_cycle(outcome)
 
-    def _sources(self, keys: Sequence[bytes]) -> list[Source]:
-        return [_source(row) for row in self.db.among(_SOURCES + "u.key IN ({list})", keys)]
+    def _sources(self, keys: Sequence[bytes]) -> list[Linking]:
+        return [_source(row) for row in self.db.among(_LINKING + "u.key IN ({list})", keys)]
 
-    def _spread(self, sources: Sequence[Source], offers: Sequence[Offer] = ()) -> None:
+    def _spread(self, sources: Sequence[Linking], offers: Sequence[Offer] = ()) -> None:
         while sources or offers:
             shallower = self.queue.offer([*offers, *(offer for source in sources for offer in self._offers(source))])
             if shallower:
                 self._revise()
-            sources, offers = self._sources(shallower), ()
+            sources = self._sources(shallower)
+            offers = ()
 
     def _revise(self) -> None:
         """A depth in pages.jsonl is out of date."""
         self.collection.set_note("revision", self.collection.note("revision", 0) + 1)
 
-    def _offers(self, source: Source) -> Iterator[Offer]:
-        scope, seen = self.scope, self._seen
-        if target := source.target:
+    def _offers(self, source: Linking) -> Iterator[Offer]:
+        scope = self.scope
+        seen = self._seen
+        target = source.target
+        if target:
             if source.depth == 1 and not scope.inside(target):
                 yield from self._bring_in(target)
             skip = scope.verdict(target, source.depth, source.growth)
             purpose = scope.purpose(target)
-            yield Offer(target, source.depth, source.key, purpose, skip, source.local, source.hops + 1, source.growth)
+            yield Offer(
+                target, source.depth, source.key, purpose, skip, source.from_private, source.hops + 1, source.growth
+            )
         depth = source.depth + 1
         for url in [url for url in source.links if seen.get(url, depth + 1) > depth]:
             growth = source.growth + 1 if len(url) > len(source.url) else 0
             skip = scope.verdict(url, depth, growth)
             if not (skip and (skip == "trap_growth" or (skip != "external" and scope.varies_by_depth))):
                 seen[url] = depth
-            yield Offer(url, depth, source.key, scope.purpose(url), skip, source.local, 0, growth)
+            yield Offer(url, depth, source.key, scope.purpose(url), skip, source.from_private, 0, growth)
 
     def _bring_in(self, target: str) -> Iterator[Offer]:
         """A seed has moved to another domain. Links to there may have been met, and skipped, before we knew."""
         self._add_roots([(site_of(target), path_of(target)[:1000].rpartition("/")[0] + "/")])
-        sql = "SELECT url, depth, parent, local, hops, growth FROM urls WHERE reason = 'external' AND site = ?"
-        for url, depth, parent, local, hops, growth in self.db.run(sql, self.queue.site(target)):
+        sql = "SELECT url, depth, parent, may_be_private, hops, growth FROM urls WHERE reason = 'external' AND site = ?"
+        for url, depth, parent, may_be_private, hops, growth in self.db.run(sql, self.queue.site(target)):
             skip = self.scope.verdict(url, depth, growth)
-            yield Offer(url, depth, parent, self.scope.purpose(url), skip, bool(local), hops, growth)
+            yield Offer(url, depth, parent, self.scope.purpose(url), skip, bool(may_be_private), hops, growth)
 
     def _check_cycle(self, outcome: Outcome) -> None:
         """A redirect back to where it began is followed once, as sites do that to set a cookie. Then it is a loop."""
-        url, tried = outcome.target, False
-        for _ in range(_LONGEST_CYCLE):
-            sql = "SELECT target, memo FROM urls WHERE key = ? AND state = 'redirected'"
-            if not url or not (rows := self.db.run(sql, self.queue.key(url))):
-                return
-            tried = tried or "again" in json.loads(rows[0][1] or "{}")
-            if url == outcome.task.url:
-                break
-            url = rows[0][0]
-        else:
+        cycle = self._cycle(outcome)
+        if not cycle:
             return
-        if not tried:
+        if not any(notes.asked_again for notes in cycle):
             key = self.queue.key(outcome.target or "")
-            self.db.run("""UPDATE urls SET memo = '{"again": true}', rank = -1 WHERE key = ?""", key)
+            self.db.run("UPDATE urls SET notes = ?, rank = -1 WHERE key = ?", UrlNotes(asked_again=True).to_json(), key)
             self.queue.requeue([key])
             return
-        failure = Failure("redirect_loop", "it redirects back to itself")
-        sql = "UPDATE urls SET state = 'failed', reason = ?, detail = ?, memo = NULL WHERE key = ?"
+        failure = Failure(Reason.REDIRECT_LOOP, "it redirects back to itself")
+        sql = "UPDATE urls SET state = 'failed', reason = ?, detail = ?, notes = NULL WHERE key = ?"
         self.db.run(sql, failure.reason, failure.detail, outcome.task.key)
         if outcome.exchange:
             outcome.exchange.failure = failure
+
+    def _cycle(self, outcome: Outcome) -> list[UrlNotes]:
+        """The notes on each URL by which this redirect leads back to its own; none if it does not."""
+        sql = "SELECT target, notes FROM urls WHERE key = ? AND state = 'redirected'"
+        cycle: list[UrlNotes] = []
+        url = outcome.target
+        while url and len(cycle) < _LONGEST_CYCLE:
+            rows = self.db.run(sql, self.queue.key(url))
+            if not rows:
+                break
+            target, notes = rows[0]
+            cycle.append(UrlNotes.from_json(notes))
+            if url == outcome.task.url:
+                return cycle
+            url = target
+        return []
 
     def _count(self, links: Iterable[str]) -> None:
         self.db.bulk(
@@ -169,17 +181,17 @@ class LinkGraph:
     def replay(self, after: int) -> int:
         """Offer every stored link again, under today's arguments."""
         self._catch_up()
-        rows = self.db.page(_SOURCES + "u.id > ?", after=after, size=200)
+        rows = self.db.page(_LINKING + "u.id > ?", after=after, size=200)
         self._spread([_source(row) for row in rows])
-        return rows[-1][0] if rows else 0
+        return last_id(rows)
 
     def recount(self, after: int) -> int:
         """Count the links to each URL. That costs, so only runs with a budget do it."""
         if not after:
             self.db.run("UPDATE urls SET inlinks = 0 WHERE inlinks > 0")
-        rows = self.db.page(_SOURCES + "u.id > ?", after=after, size=200)
+        rows = self.db.page(_LINKING + "u.id > ?", after=after, size=200)
         self._count(link for row in rows for link in _source(row).links)
-        return rows[-1][0] if rows else 0
+        return last_id(rows)
 
     def narrow(self, after: int) -> int:
         """Take out of the queue what today's arguments hold back."""
@@ -199,9 +211,23 @@ class LinkGraph:
                 if (skip := self.scope.verdict(url, depth, growth))
             ],
         )
-        return rows[-1][0] if rows else 0
+        return last_id(rows)
 
 
-def _source(row: tuple[object, ...]) -> Source:
+def _linking(outcome: Outcome) -> Linking:
+    task = outcome.task
+    return Linking(
+        key=task.key,
+        url=task.url,
+        depth=outcome.depth,
+        growth=outcome.growth,
+        hops=task.hops,
+        target=outcome.target,
+        from_private=outcome.from_private,
+        links=outcome.links or (),
+    )
+
+
+def _source(row: tuple[object, ...]) -> Linking:
     *fields, targets = row[1:]
-    return Source._make((*fields, str(targets).split()))
+    return Linking._make((*fields, str(targets).split()))

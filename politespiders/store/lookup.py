@@ -2,15 +2,15 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from politespiders.policy.errors import InputError
 from politespiders.policy.filenames import safe_stem
-from politespiders.store import history, requests
-from politespiders.store.collection import DATABASE_NAME, SCHEMA_PREFIX, Collection, connect
-from politespiders.store.database import ReadOnlySqlite
-from politespiders.store.folder import Folder, newest
+from politespiders.store import history, requests, schema
+from politespiders.store.collection import DATABASE_NAME, EARLIER_RELEASE_AT_WORK, SCHEMA_PREFIX, Collection, connect
+from politespiders.store.database import Database, ReadOnlySqlite, Sqlite
+from politespiders.store.folder import Folder, in_use, newest
 
 
 @contextmanager
@@ -26,12 +26,24 @@ def existing(template: str, database: str, name: str, *, writes: bool = True) ->
             f"There is no collection in {Path(template or 'crawls').absolute()}."
             " Name a crawl's folder with -s POLITE_DIR=..., or its database with -s POLITE_DATABASE=..."
         )
-    if database or is_writable(folder):
-        collection = Collection.open(folder, database, name)
-    else:
-        collection = Collection(ReadOnlySqlite(folder / DATABASE_NAME))
+    collection = Collection.open(folder, database, name) if database else Collection(_local_database(folder))
     with closing(collection.db):
         yield collection, folder
+
+
+def _local_database(folder: Path) -> Database:
+    path = folder / DATABASE_NAME
+    writable = is_writable(folder)
+    db = Sqlite(path) if writable else ReadOnlySqlite(path)
+    with ExitStack() as stack:
+        stack.callback(db.close)
+        if schema.is_outdated(db, schema.COLLECTION):
+            if in_use(folder):
+                raise InputError(EARLIER_RELEASE_AT_WORK)
+            if not writable:
+                return ReadOnlySqlite(path, copied=True)
+        stack.pop_all()
+    return db
 
 
 def is_writable(folder: Path) -> bool:
@@ -60,14 +72,14 @@ def _shared_name(database: str, name: str) -> str:
     raise InputError(f"POLITE_DATABASE {problem}. Set POLITE_COLLECTION to one of: {', '.join(names)}")
 
 
-def recover_flights(collection: Collection, folder: Path) -> None:
+def recover_open_requests(collection: Collection, folder: Path) -> None:
     """Give the last requests of killed runs their rows, without waiting for those runs' life signs to lapse."""
     db = collection.db
-    if db.value("SELECT 1 FROM flights LIMIT 1"):
+    if db.value("SELECT 1 FROM open_requests LIMIT 1"):
         killed = [run.run for run in history.runs(db, folder) if run.outcome == history.CUT_SHORT]
         with db.writing():
             lapsed = f"{db.NOW} - 1"
             db.among(
                 f"UPDATE runs SET alive_until = {lapsed} WHERE alive_until > {lapsed} AND id IN ({{list}})", killed
             )
-            requests.adopt_flights(db)
+            requests.adopt_open(db)

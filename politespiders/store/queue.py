@@ -1,99 +1,49 @@
-"""Every URL that a spider has met, and what became of it.
+"""Every URL that a spider has met, and what became of it. All methods run inside a transaction."""
 
-A URL is `queued`, `deferred` (queued, but not for this run), `fetched`, `redirected`, `failed` or `skipped`.
-All methods run inside a transaction.
-"""
-
-import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
 
-from politespiders.policy.failures import Failure
+from politespiders.policy.purpose import Purpose
 from politespiders.policy.result_mask import ResultMask
 from politespiders.policy.urls import site_of
 from politespiders.store.collection import key_of
-from politespiders.store.database import Database, Row
-from politespiders.store.requests import Exchange, clean_detail
+from politespiders.store.database import Database, Row, last_id
+from politespiders.store.requests import Source, clean_detail
+from politespiders.store.rows import NO_NOTES, Offer, Outcome, Task, UrlNotes, UrlState
+
+_NEXT_HOP = -1  # the rank of a URL that is on its way through redirects
+_NEXT_TASKS = (
+    "SELECT u.rank, u.id, u.key, u.url, u.site, u.depth, u.hops, u.target, u.version,"
+    " (SELECT url FROM urls WHERE key = u.parent), u.purpose, u.may_be_private, u.notes FROM urls AS u"
+    " WHERE u.spider = ? AND u.site = ? AND u.state = 'queued' ORDER BY u.rank, u.inlinks DESC, u.id LIMIT ?"
+)
 
 
-class Task(NamedTuple):
-    """A queued URL, as it is handed out."""
+@dataclass(slots=True)
+class Arrivals:
+    """How many queued URLs each site has gained, and the best rank among them."""
 
-    rank: int  # the lowest goes first: redirect hops, then by depth
-    id: int
-    key: bytes
-    url: str
-    site: str
-    purpose: str
-    depth: int
-    hops: int
-    local: int  # whether it may lie on a private address
-    target: str | None  # where it has led so far
-    version: int  # how often it has been fetched
-    referrer: str | None
-    memo_json: str | None
+    counts: Counter[str] = field(default_factory=Counter)
+    best_rank: dict[str, int] = field(default_factory=dict)
 
-    @property
-    def memo(self) -> dict[str, Any]:
-        """The spider's own notes on this URL."""
-        return json.loads(self.memo_json) if self.memo_json else {}
+    def add(self, site: str, rank: int, count: int = 1) -> None:
+        self.counts[site] += count
+        self.best_rank[site] = min(rank, self.best_rank.get(site, rank))
 
-
-class Offer(NamedTuple):
-    url: str
-    depth: int = 1
-    parent: bytes | None = None
-    purpose: str = "page"
-    skip: str | None = None  # the rule that holds it back
-    local: bool = False
-    hops: int = 0
-    growth: int = 0
-    memo: dict[str, Any] | None = None
-    name: str = ""  # tells apart offers of one URL
-
-
-class Result(NamedTuple):
-    key: bytes
-    kind: str  # names its file: pages, records
-    data: str  # JSON
-    depth: int | None = None  # as `data` states it
-
-
-@dataclass(slots=True, eq=False)
-class Outcome:
-    task: Task
-    state: str
-    reason: str | None = None
-    detail: str = ""
-    status: int | None = None
-    target: str | None = None
-    memo: dict[str, Any] | None = None  # None keeps it
-    purpose: str | None = None  # None keeps it
-    results: Sequence[Result] = ()
-    offers: Sequence[Offer] = ()
-    links: Sequence[str] | None = None  # None keeps those of an earlier fetch
-    local: bool = False  # whether the answer came from a private address
-    exchange: Exchange | None = None
-    depth: int = field(default=0, init=False)  # by the time it is stored, which may be less than the task's
-    growth: int = field(default=0, init=False)
-
-    @classmethod
-    def of(cls, task: Task, failure: Failure, status: int | None = None) -> "Outcome":
-        state = "deferred" if failure.kind == "deferred" else "failed"
-        return cls(task, state, failure.reason, failure.detail, status)
+    def extend(self, others: "Arrivals") -> None:
+        for site, count in others.counts.items():
+            self.add(site, others.best_rank[site], count)
 
 
 class Queue:
-    def __init__(self, db: Database, spider: str, pace_by: str = "host") -> None:
+    def __init__(self, db: Database, spider: str, pace_by: str = "host", *, rationed: bool = False) -> None:
+        """In a `rationed` queue, new URLs wait for a budget to let them in."""
         self.db = db
         self.spider = spider
         self.pace_by = pace_by
-        self.rationed = False  # new URLs wait for a budget to let them in
-        # Since the frontier last looked: how many URLs each site gained, and the best rank among them.
-        self.added: Counter[str] = Counter()
-        self.best_rank: dict[str, int] = {}
+        self.rationed = rationed
+        self._arrivals = Arrivals()
 
     def key(self, url: str) -> bytes:
         return key_of(self.spider, url)
@@ -101,82 +51,100 @@ class Queue:
     def site(self, url: str) -> str:
         return site_of(url, self.pace_by)
 
-    def waiting(self) -> dict[str, int]:
-        return dict(
-            self.db.run(
-                "SELECT site, count(*) FROM urls WHERE spider = ? AND state = 'queued' GROUP BY site", self.spider
-            )
-        )
+    @property
+    def has_arrivals(self) -> bool:
+        return bool(self._arrivals.counts)
 
-    def touch(self, site: str, rank: int, gained: int = 1) -> None:
-        self.added[site] += gained
-        self.best_rank[site] = min(rank, self.best_rank.get(site, rank))
+    def take_arrivals(self) -> Arrivals:
+        """Those since the last call."""
+        arrivals = self._arrivals
+        self._arrivals = Arrivals()
+        return arrivals
+
+    def waiting(self) -> dict[str, int]:
+        sql = "SELECT site, count(*) FROM urls WHERE spider = ? AND state = 'queued' GROUP BY site"
+        return dict(self.db.run(sql, self.spider))
+
+    def next_tasks(self, most: Mapping[str, int]) -> dict[str, list[Task]]:
+        """At most so many for each site. They stay queued until they are settled, so a kill loses none."""
+        found = self.db.each(_NEXT_TASKS, [(self.spider, site, number) for site, number in most.items()])
+        return {site: list(map(_task, rows)) for site, rows in zip(most, found, strict=True)}
 
     def offer(self, offers: Iterable[Offer]) -> list[bytes]:
         """Add URLs, or improve on what is known of them. Returns the answered ones that are now shallower."""
-        best: dict[bytes, Offer] = {}
-        for offer in offers:
-            key = self.key(offer.name or offer.url)
-            if key not in best or _worth(offer.skip, offer.depth) < _worth(best[key].skip, best[key].depth):
-                best[key] = offer
-        known = self.db.among(
-            "SELECT key, state, reason, depth, status, version, site FROM urls WHERE key IN ({list})", list(best)
-        )
-        again, raised, shallower = [], [], []
-        for key, state, reason, depth, status, version, site in known:
+        best = self._best_for_each_url(offers)
+        sql = "SELECT key, state, reason, depth, status, version, site FROM urls WHERE key IN ({list})"
+        judged_anew = []
+        raised = []
+        shallower = []
+        for key, state, reason, depth, status, version, site in self.db.among(sql, list(best)):
             offer = best.pop(key)
-            if state == "skipped" and status is None:
-                now, before = (offer.skip, offer.depth), (reason, depth)
-                if now != before and _worth(*now) <= _worth(*before):
-                    again.append(self._row(key, offer))
+            if state == UrlState.SKIPPED and status is None:
+                differs = offer.skip != reason or offer.depth != depth
+                if differs and _worth(offer.skip, offer.depth) <= _worth(reason, depth):
+                    judged_anew.append(self._offered(key, offer))
             elif not offer.skip and offer.depth < depth:
-                raised.append((key, offer.depth, offer.parent, offer.growth, int(offer.local)))
-                if state == "queued":
-                    self.touch(site, offer.depth, 0)
-                if version or state == "redirected":
+                raised.append((key, offer.depth, offer.parent, offer.growth, int(offer.may_be_private)))
+                if state == UrlState.QUEUED:
+                    self._arrivals.add(site, offer.depth, 0)
+                if version or state == UrlState.REDIRECTED:
                     shallower.append(key)
         self.db.bulk(
             "INSERT INTO urls (key, spider, url, site, purpose, state, reason, parent, depth, rank, hops, growth,"
-            " local, memo) VALUES {rows} ON CONFLICT (key) DO UPDATE SET purpose = excluded.purpose,"
+            " may_be_private, notes) VALUES {rows} ON CONFLICT (key) DO UPDATE SET purpose = excluded.purpose,"
             " state = excluded.state, reason = excluded.reason, parent = excluded.parent, depth = excluded.depth,"
-            " rank = excluded.rank, hops = excluded.hops, growth = excluded.growth, local = excluded.local,"
-            " memo = excluded.memo, site = excluded.site",
-            again + [self._row(key, offer) for key, offer in best.items()],
+            " rank = excluded.rank, hops = excluded.hops, growth = excluded.growth,"
+            " may_be_private = excluded.may_be_private, notes = excluded.notes, site = excluded.site",
+            judged_anew + [self._offered(key, offer) for key, offer in best.items()],
         )
         self.db.bulk(
             "UPDATE urls SET depth = v.column2, rank = CASE WHEN rank < 0 THEN rank ELSE v.column2 END,"
-            f" parent = CAST(v.column3 AS {self.db.TYPES['blob']}), growth = v.column4, local = local | v.column5"
-            " FROM (VALUES {rows}) AS v WHERE key = v.column1",
+            f" parent = CAST(v.column3 AS {self.db.TYPES['blob']}), growth = v.column4,"
+            " may_be_private = may_be_private | v.column5 FROM (VALUES {rows}) AS v WHERE key = v.column1",
             raised,
         )
         return shallower
 
-    def _row(self, key: bytes, offer: Offer) -> Row:
-        url, depth, parent, purpose, reason, local, hops, growth, memo, _ = offer
-        site, state, rank = self.site(url), "skipped", -hops or depth
-        if not reason:
-            waits = self.rationed and not hops and purpose != "sitemap"
-            state, reason = ("deferred", "budget") if waits else ("queued", None)
-            self.touch(site, rank, 0 if waits else 1)
-        memo_json = json.dumps(memo) if memo else None
+    def _best_for_each_url(self, offers: Iterable[Offer]) -> dict[bytes, Offer]:
+        best: dict[bytes, Offer] = {}
+        for offer in offers:
+            key = self.key(offer.name or offer.url)
+            other = best.get(key)
+            if not other or _worth(offer.skip, offer.depth) < _worth(other.skip, other.depth):
+                best[key] = offer
+        return best
+
+    def _offered(self, key: bytes, offer: Offer) -> Row:
+        site = self.site(offer.url)
+        rank = -offer.hops or offer.depth
+        reason = offer.skip
+        if reason:
+            state = UrlState.SKIPPED
+        elif self.rationed and not offer.hops and offer.purpose is not Purpose.SITEMAP:
+            state = UrlState.DEFERRED
+            reason = "budget"
+            self._arrivals.add(site, rank, 0)
+        else:
+            state = UrlState.QUEUED
+            self._arrivals.add(site, rank)
         return (
             key,
             self.spider,
-            url,
+            offer.url,
             site,
-            purpose,
+            offer.purpose,
             state,
             reason,
-            parent,
-            depth,
+            offer.parent,
+            offer.depth,
             rank,
-            hops,
-            growth,
-            int(local),
-            memo_json,
+            offer.hops,
+            offer.growth,
+            int(offer.may_be_private),
+            None if offer.notes == NO_NOTES else offer.notes.to_json(),
         )
 
-    def refuse(self, texts: Iterable[str], purpose: str) -> None:
+    def refuse(self, texts: Iterable[str], purpose: Purpose) -> None:
         """Account for entries of a list that are no URLs. They have no site, so nothing ever queues them."""
         self.db.bulk(
             "INSERT INTO urls (key, spider, url, purpose, site, state, reason, depth)"
@@ -188,13 +156,17 @@ class Queue:
     def settle(self, outcomes: Sequence[Outcome], now: float) -> list[Outcome]:
         """Store outcomes with their results. Returns them, without any that another worker stored first."""
         sql = "SELECT id, state, version, depth, growth FROM urls WHERE id IN ({list})"
-        current = {row[0]: row[1:] for row in self.db.among(sql, [outcome.task.id for outcome in outcomes])}
-        done = [o for o in outcomes if current[o.task.id][:2] == ("queued", o.task.version)]
-        for outcome in done:
-            outcome.depth, outcome.growth = current[outcome.task.id][2:]
+        current = {row[0]: row for row in self.db.among(sql, [outcome.task.id for outcome in outcomes])}
+        done = []
+        for outcome in outcomes:
+            _, state, version, depth, growth = current[outcome.task.id]
+            if state == UrlState.QUEUED and version == outcome.task.version:
+                outcome.depth = depth
+                outcome.growth = growth
+                done.append(outcome)
         self.db.bulk(
             "UPDATE urls SET state = v.column2, reason = v.column3, detail = v.column4, status = NULLIF(v.column5, 0),"
-            " target = v.column6, memo = COALESCE(v.column7, memo), purpose = v.column8, site = v.column9,"
+            " target = v.column6, notes = COALESCE(v.column7, notes), purpose = v.column8, site = v.column9,"
             " rank = v.column10, attempts = attempts + v.column11, version = v.column12, answered_at = ?"
             " FROM (VALUES {rows}) AS v WHERE id = v.column1",
             [self._settled(outcome) for outcome in done],
@@ -207,17 +179,27 @@ class Queue:
         return done
 
     def _settled(self, outcome: Outcome) -> Row:
-        task, exchange, moves_on = outcome.task, outcome.exchange, outcome.state == "queued"
-        site, rank = self.site(task.url), outcome.depth
-        if moves_on:  # to its next hop, which may be on another site
-            site, rank = self.site(outcome.target or task.url), -1
-            self.touch(site, rank)
-        attempts = exchange.attempt - moves_on - (exchange.source == "none") if exchange else 0
-        memo = None if outcome.memo is None else json.dumps(outcome.memo)
+        task = outcome.task
+        if outcome.state is UrlState.QUEUED:  # for its next hop, which may be on another site
+            site = self.site(outcome.target or task.url)
+            rank = _NEXT_HOP
+            self._arrivals.add(site, rank)
+        else:
+            site = self.site(task.url)
+            rank = outcome.depth
         return (
-            *(task.id, outcome.state, outcome.reason, clean_detail(outcome.detail), outcome.status or 0),
-            *(outcome.target, memo, outcome.purpose or task.purpose, site, rank, max(attempts, 0)),
-            task.version + (outcome.state == "fetched"),
+            task.id,
+            outcome.state,
+            outcome.reason,
+            clean_detail(outcome.detail),
+            outcome.status or 0,
+            outcome.target,
+            outcome.notes and outcome.notes.to_json(),
+            outcome.purpose or task.purpose,
+            site,
+            rank,
+            _attempts(outcome),
+            task.version + int(outcome.state is UrlState.FETCHED),
         )
 
     def requeue(self, keys: Sequence[bytes]) -> None:
@@ -227,15 +209,16 @@ class Queue:
             keys,
         )
         for site, rank in rows:
-            self.touch(site, rank)
+            self._arrivals.add(site, rank)
 
     def seeds_without_sitemap(self) -> list[tuple[str, bool]]:
+        """Each with whether it may be private."""
         sql = (
-            "SELECT url, local FROM urls WHERE spider = ? AND depth = 1 AND purpose = 'page' AND site <> ''"
+            "SELECT url, may_be_private FROM urls WHERE spider = ? AND depth = 1 AND purpose = 'page' AND site <> ''"
             " AND state IN ('fetched', 'failed', 'skipped')"
             " AND key NOT IN (SELECT parent FROM urls WHERE purpose = 'sitemap' AND parent IS NOT NULL)"
         )
-        return [(url, bool(local)) for url, local in self.db.run(sql, self.spider)]
+        return [(url, bool(may_be_private)) for url, may_be_private in self.db.run(sql, self.spider)]
 
     def note_seeds(self, mask: ResultMask, after: int) -> int:
         """One part of a walk over all runs' seeds, as any page may repeat a key that is in one."""
@@ -243,12 +226,34 @@ class Queue:
         rows = self.db.page(sql, self.spider, after=after)
         for _, url in rows:
             mask.note(url)
-        return rows[-1][0] if rows else 0
+        return last_id(rows)
 
     def has_results(self, keys: Sequence[bytes]) -> set[bytes]:
         return {key for (key,) in self.db.among("SELECT key FROM results WHERE key IN ({list})", keys)}
 
 
+def _task(row: Row) -> Task:
+    *plain, purpose, may_be_private, notes = row
+    return Task._make((*plain, Purpose(purpose), bool(may_be_private), UrlNotes.from_json(notes)))
+
+
+def _attempts(outcome: Outcome) -> int:
+    """How many tries this outcome adds to its URL's."""
+    exchange = outcome.exchange
+    if not exchange:
+        return 0
+    attempts = exchange.attempt
+    if outcome.state is UrlState.QUEUED:  # the try goes on with the next hop
+        attempts -= 1
+    if exchange.source is Source.NONE:
+        attempts -= 1
+    return max(attempts, 0)
+
+
 def _worth(skip: str | None, depth: int) -> tuple[int, int]:
     """Of two links to one URL the lesser counts: one that may be followed, then the shallower."""
-    return (0 if not skip else 2 if skip == "nofollow" else 1), depth
+    if not skip:
+        return 0, depth
+    if skip == "nofollow":
+        return 2, depth
+    return 1, depth

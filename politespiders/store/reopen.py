@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from politespiders.store.collection import Collection
+from politespiders.store.database import last_id
 from politespiders.store.queue import Queue
 
 _RESUMED_WITHIN = 86400.0  # after that, one site that is never finished must not hold back the others
@@ -26,7 +27,8 @@ def without_robots(queue: Queue, site: str) -> None:
 
 def older_than(collection: Collection, queue: Queue, seconds: float) -> None:
     """If the last refresh was cut short, this one only finishes it."""
-    db, last = queue.db, collection.note("refresh")
+    db = queue.db
+    last = collection.note("refresh")
     cutoff = db.now() - seconds
     if last and last["age"] == seconds and db.run("SELECT 1 FROM urls WHERE state = 'queued' AND version > 0 LIMIT 1"):
         sql = "SELECT outcome FROM runs WHERE spider = ? ORDER BY id DESC LIMIT 1 OFFSET 1"
@@ -36,7 +38,8 @@ def older_than(collection: Collection, queue: Queue, seconds: float) -> None:
     db.run(
         f"{_QUEUE} WHERE spider = ? AND state IN ('fetched', 'redirected') AND purpose IN ('page', 'sitemap')"
         " AND answered_at <= ?",
-        *(queue.spider, cutoff),
+        queue.spider,
+        cutoff,
     )
 
 
@@ -58,4 +61,4 @@ def rename_sites(queue: Queue, after: int) -> int:
         "UPDATE urls SET site = v.column2 FROM (VALUES {rows}) AS v WHERE id = v.column1",
         [(row_id, queue.site(url)) for row_id, url in rows],
     )
-    return rows[-1][0] if rows else 0
+    return last_id(rows)

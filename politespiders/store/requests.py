@@ -1,19 +1,29 @@
-"""The log of requests."""
+"""The log of requests.
+
+A request is written to `open_requests` before it leaves. Its row in `requests`, which never changes, replaces that.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum, auto
 
 from politespiders.policy.failures import Failure
+from politespiders.policy.purpose import Purpose
 from politespiders.policy.secrets import mask, mask_url
 from politespiders.policy.text import printable
-from politespiders.store.collection import key_of
 from politespiders.store.database import Database, Row
 
-COLUMNS = (
+_COLUMNS = (
     "run, seq, time, site, key, method, url, purpose, attempt, source, status, reason, detail, bytes, content_type,"
     " seconds, gap, required_gap, stated_gap, pace_rule, depth, referrer"
 )
-NO_ANSWER_YET = "the run ended before the answer did"
+NO_ANSWER_YET = "the run ended before its answer was recorded"
+
+
+class Source(StrEnum):
+    NETWORK = auto()
+    CACHE = auto()
+    NONE = auto()  # the request was held back
 
 
 @dataclass(slots=True, eq=False)
@@ -26,14 +36,14 @@ class Exchange:
     key: bytes  # of the URL that it serves
     method: str
     url: str
-    purpose: str
+    purpose: Purpose
     attempt: int
     depth: int | None
     referrer: str
-    source: str = "none"
+    source: Source = Source.NONE
     status: int | None = None
     failure: Failure | None = None
-    detail: str = ""
+    detail: str = ""  # if it has neither an answer nor a failure
     size: int | None = None
     content_type: str = ""
     seconds: float | None = None
@@ -41,17 +51,36 @@ class Exchange:
     required_gap: float | None = None
     stated_gap: float | None = None
     pace_rule: str = ""
-    started: float = 0.0  # on the monotonic clock, as is `ended`
-    ended: float = 0.0
 
     def row(self, run: int) -> Row:
-        detail = self.failure.detail if self.failure else self.detail
-        url = mask_url(self.url)
+        reason = None
+        detail = self.detail
+        if self.failure:
+            reason = self.failure.reason
+            detail = self.failure.detail
         return (
-            *(run, self.seq, self.time, self.site, self.key, self.method, url, self.purpose, self.attempt),
-            *(self.source, self.status, self.failure and self.failure.reason, clean_detail(detail), self.size),
-            *(clean_detail(self.content_type), self.seconds, self.gap, self.required_gap, self.stated_gap),
-            *(self.pace_rule, self.depth, printable(mask_url(self.referrer)[:4000])),
+            run,
+            self.seq,
+            self.time,
+            self.site,
+            self.key,
+            self.method,
+            mask_url(self.url),
+            self.purpose,
+            self.attempt,
+            self.source,
+            self.status,
+            reason,
+            clean_detail(detail),
+            self.size,
+            clean_detail(self.content_type),
+            self.seconds,
+            self.gap,
+            self.required_gap,
+            self.stated_gap,
+            self.pace_rule,
+            self.depth,
+            printable(mask_url(self.referrer)[:4000]),
         )
 
 
@@ -60,46 +89,25 @@ def clean_detail(text: str) -> str:
 
 
 def log(db: Database, run: int, exchanges: Sequence[Exchange]) -> None:
-    db.bulk(f"INSERT INTO requests ({COLUMNS}) VALUES {{rows}} ON CONFLICT DO NOTHING", [e.row(run) for e in exchanges])
+    _insert(db, "requests", [exchange.row(run) for exchange in exchanges])
 
 
-def log_flights(db: Database, run: int, exchanges: Sequence[Exchange]) -> None:
-    """Write down slow requests that are still under way, so that a kill cannot hide them."""
-    db.bulk(f"INSERT INTO flights ({COLUMNS}) VALUES {{rows}} ON CONFLICT DO NOTHING", [e.row(run) for e in exchanges])
+def add_open(db: Database, run: int, exchanges: Sequence[Exchange]) -> None:
+    """These are about to leave."""
+    _insert(db, "open_requests", [exchange.row(run) for exchange in exchanges])
 
 
-def land(db: Database, run: int, seqs: Sequence[int]) -> None:
-    db.among("DELETE FROM flights WHERE run = ? AND seq IN ({list})", seqs, run)
+def remove_open(db: Database, run: int, seqs: Sequence[int]) -> None:
+    db.among("DELETE FROM open_requests WHERE run = ? AND seq IN ({list})", seqs, run)
 
 
-def adopt_flights(db: Database) -> None:
+def adopt_open(db: Database) -> None:
     """Give the last requests of killed runs their rows."""
     dead = f"run IN (SELECT id FROM runs WHERE ended IS NOT NULL OR alive_until < {db.NOW})"
-    rows = db.run(f"DELETE FROM flights WHERE {dead} RETURNING {COLUMNS}")
-    at = COLUMNS.replace(" ", "").split(",").index("detail")
-    db.bulk(
-        f"INSERT INTO requests ({COLUMNS}) VALUES {{rows}} ON CONFLICT DO NOTHING",
-        [(*row[:at], NO_ANSWER_YET, *row[at + 1 :]) for row in rows],
-    )
+    rows = db.run(f"DELETE FROM open_requests WHERE {dead} RETURNING {_COLUMNS}")
+    detail = _COLUMNS.split(", ").index("detail")
+    _insert(db, "requests", [(*row[:detail], NO_ANSWER_YET, *row[detail + 1 :]) for row in sorted(rows)])
 
 
-def note_fates(db: Database, spider: str, exchanges: Sequence[Exchange]) -> None:
-    """Record how URLs ended that were never in our queue: those of other people's spiders."""
-    rows = {}
-    for e in exchanges:
-        state = "fetched"
-        if e.failure:
-            state = "deferred" if e.failure.kind == "deferred" else "failed"
-        elif e.status is None:
-            state = "deferred"
-        reason, detail = (e.failure.reason, clean_detail(e.failure.detail)) if e.failure else (None, None)
-        parent = key_of(spider, e.referrer) if e.referrer else None
-        fate = (state, reason, detail, e.status, e.attempt, e.time)
-        rows[e.key] = (e.key, spider, mask_url(e.url), e.site, e.purpose, parent, e.depth or 0, *fate)
-    db.bulk(
-        "INSERT INTO urls (key, spider, url, site, purpose, parent, depth, state, reason, detail, status, attempts,"
-        " answered_at) VALUES {rows} ON CONFLICT (key) DO UPDATE SET state = excluded.state, reason = excluded.reason,"
-        " detail = excluded.detail, status = excluded.status, attempts = excluded.attempts,"
-        " answered_at = excluded.answered_at",
-        list(rows.values()),
-    )
+def _insert(db: Database, table: str, rows: Sequence[Row]) -> None:
+    db.bulk(f"INSERT INTO {table} ({_COLUMNS}) VALUES {{rows}} ON CONFLICT DO NOTHING", rows)

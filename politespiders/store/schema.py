@@ -58,9 +58,25 @@ COLLECTION = [
     CREATE TABLE requests (id {{id}}, {_REQUEST});
     CREATE INDEX requests_key ON requests (key);
     CREATE TABLE flights ({_REQUEST})
+    """,
+    # In JSON, a quotation mark and a colon follow only a key. So no value is touched.
     """
+    ALTER TABLE flights RENAME TO open_requests;
+    ALTER TABLE links RENAME COLUMN local TO from_private;
+    ALTER TABLE urls RENAME COLUMN local TO may_be_private;
+    ALTER TABLE urls RENAME COLUMN memo TO notes;
+    UPDATE urls SET notes = replace(replace(replace(replace(replace(notes,
+        '"again": ', '"asked_again": '),
+        '"date": ', '"last_modified": '),
+        '"trail": ', '"redirects": '),
+        '"local": ', '"may_be_private": '),
+        '"hopped_in": ', '"redirected_in": ')
+    WHERE notes IS NOT NULL
+    """,
 ]
 
+# Crawls of different releases share these while they run, so a new version would stop the older ones.
+# `heir` is the crawl that gets the site next.
 CLOCKS = [
     """
     CREATE TABLE owners (id TEXT PRIMARY KEY, alive_until DOUBLE PRECISION NOT NULL, missed_at DOUBLE PRECISION);
@@ -74,6 +90,11 @@ CLOCKS = [
     CREATE INDEX clocks_wanted ON clocks (owner) WHERE heir IS NOT NULL
     """
 ]
+
+
+def is_outdated(db: Database, versions: list[str]) -> bool:
+    """Whether an earlier release has made this database."""
+    return 0 < _version(db, versions) < len(versions)
 
 
 def migrate(db: Database, versions: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""What a collection knows of each site: its robots.txt, its terms, and why it was set aside."""
+"""What a collection knows of each site: its robots.txt, its terms, and why it is on hold."""
 
 from typing import NamedTuple
 
@@ -58,7 +58,7 @@ def clear_holds(db: Database) -> None:
     db.run("UPDATE sites SET hold = NULL, hold_detail = NULL, hold_until = NULL WHERE hold IS NOT NULL")
 
 
-def held(db: Database) -> set[str]:
-    """Sites that some worker has set aside. One worker's cap is no reason for another."""
+def on_hold(db: Database) -> set[str]:
+    """Sites that some worker has put on hold. One worker's cap is no reason for another."""
     sql = f"SELECT site FROM sites WHERE hold <> 'request_cap' AND (hold_until IS NULL OR hold_until > {db.NOW})"
     return {site for (site,) in db.run(sql)}

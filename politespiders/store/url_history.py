@@ -9,7 +9,7 @@ from politespiders.store.database import Database
 _ATTEMPT = ("time", "run", "url", "attempt", "source", "status", "reason", "detail", "bytes", "seconds")
 
 
-class Met(NamedTuple):
+class UrlRow(NamedTuple):
     """A row of `urls`."""
 
     key: bytes
@@ -26,7 +26,7 @@ class Met(NamedTuple):
     status: int | None
 
 
-_SELECT = f"SELECT {', '.join(Met._fields)} FROM urls WHERE "
+_SELECT = f"SELECT {', '.join(UrlRow._fields)} FROM urls WHERE "
 
 
 def spiders(db: Database) -> list[str]:
@@ -34,43 +34,43 @@ def spiders(db: Database) -> list[str]:
     return [name for (name,) in db.run("SELECT spider FROM runs GROUP BY spider ORDER BY max(id) DESC")]
 
 
-def by_key(db: Database, key: bytes) -> Met | None:
-    return next(map(Met._make, db.run(_SELECT + "key = ?", key)), None)
+def by_key(db: Database, key: bytes) -> UrlRow | None:
+    return next(map(UrlRow._make, db.run(_SELECT + "key = ?", key)), None)
 
 
-def find(db: Database, names: Sequence[str], url: str) -> Met | None:
+def find(db: Database, names: Sequence[str], url: str) -> UrlRow | None:
     """Where several spiders met the URL, one that fetched it speaks for it."""
-    found = [met for name in names if (met := by_key(db, key_of(name, url)))]
-    return min(found, key=lambda met: (met.state != "fetched", met.state == "skipped"), default=None)
+    found = [known for name in names if (known := by_key(db, key_of(name, url)))]
+    return min(found, key=lambda known: (known.state != "fetched", known.state == "skipped"), default=None)
 
 
-def find_api_page(db: Database, url: str) -> Met | None:
+def find_api_page(db: Database, url: str) -> UrlRow | None:
     """The one scan: an API may give many pages at one URL, so their keys hold more than that."""
-    return next(map(Met._make, db.run(_SELECT + "purpose = 'api' AND url = ? ORDER BY id DESC LIMIT 1", url)), None)
+    return next(map(UrlRow._make, db.run(_SELECT + "purpose = 'api' AND url = ? ORDER BY id DESC LIMIT 1", url)), None)
 
 
-def path_to(db: Database, met: Met) -> list[str]:
+def path_to(db: Database, known: UrlRow) -> list[str]:
     """From the seed to this URL."""
-    steps = {met.key: met.url}
-    while met.parent and met.parent not in steps and (parent := by_key(db, met.parent)):
-        met = parent
-        steps[met.key] = met.url
+    steps = {known.key: known.url}
+    while known.parent and known.parent not in steps and (parent := by_key(db, known.parent)):
+        known = parent
+        steps[known.key] = known.url
     return list(reversed(steps.values()))
 
 
-def redirects_from(db: Database, met: Met) -> tuple[list[Met], bool]:
+def redirects_from(db: Database, known: UrlRow) -> tuple[list[UrlRow], bool]:
     """This URL and those that it leads to, and whether they go round in a circle."""
-    chain = {met.key: met}
-    while met.state == "redirected" and met.target and (after := by_key(db, key_of(met.spider, met.target))):
+    chain = {known.key: known}
+    while known.state == "redirected" and known.target and (after := by_key(db, key_of(known.spider, known.target))):
         if after.key in chain:
             return list(chain.values()), True
-        chain[after.key] = met = after
+        chain[after.key] = known = after
     return list(chain.values()), False
 
 
 def attempts(db: Database, keys: Sequence[bytes]) -> list[dict[str, Any]]:
     rows = {}
-    for table in ("flights", "requests"):  # a request that has landed replaces its flight
+    for table in ("open_requests", "requests"):  # the second has the later word
         for seq, *row in db.among(f"SELECT seq, {', '.join(_ATTEMPT)} FROM {table} WHERE key IN ({{list}})", keys):
             rows[row[1], seq] = dict(zip(_ATTEMPT, row, strict=True))
     return sorted(rows.values(), key=lambda row: row["time"])

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 
-from politespiders.policy.robots import MAX_ROBOTS_BYTES, Reading
+from politespiders.policy.robots import MAX_ROBOTS_BYTES, AgentLines
 from politespiders.readers.warc import WarcReader, is_warc
 from politespiders.survey.rows import Row, answer_row, file_row
 
@@ -71,8 +71,8 @@ def is_survey_file(path: Path) -> bool:
         return path.is_dir()  # looking into a pipe would use it up
     if path.name.lower() == "robots.txt" or is_warc(path):
         return True
-    reading = Reading.of(_body(path), "")
-    return bool(reading.agents or reading.delay_for_anyone)
+    lines = AgentLines.of(_body(path), "")
+    return bool(lines.agents or lines.delay_for_anyone)
 
 
 def _reader(path: Path) -> WarcReader:

@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from politespiders.policy.failures import REDIRECTS
-from politespiders.policy.robots import Reading
+from politespiders.policy.robots import AgentLines
+from politespiders.policy.robots_status import RobotsStatus
 from politespiders.policy.stated_pace import read_delay, read_rate
 from politespiders.policy.text import printable
 from politespiders.policy.urls import resolve, site_of, split_login
@@ -19,7 +20,7 @@ OUTCOMES = {
     "html": "An HTML page in its place",
     "missing": "No robots.txt (HTTP 4xx)",
     "redirect": "A redirect that leads to no robots.txt in the input",
-    "unreachable": "No answer, HTTP 429 or 5xx",
+    "unreachable": "No answer, HTTP 408, 429 or 5xx",
 }
 
 _HTML = re.compile(r"<(?:!doctype html|html|head|body|script|meta|title|div|h1)\b", re.IGNORECASE)
@@ -41,6 +42,12 @@ class Finding(NamedTuple):
     delay_for_any_agent: bool = False
 
 
+_WITHOUT_BODY = {
+    RobotsStatus.REDIRECT: Finding("redirect"),
+    RobotsStatus.ABSENT: Finding("missing"),
+    RobotsStatus.UNREACHABLE: Finding("unreachable"),
+}
+
 # The key (a URL, or a file's site), site, source, date, status and redirect target, then a Finding's fields.
 # Plain tuples pass between processes fastest.
 Row = tuple[object, ...]
@@ -55,12 +62,8 @@ def answer_row(url: str, date: str, status: int | None, location: str, body: byt
     url = _normal(url)
     address = url.partition("?")[0]  # a query may hold a key
     site = site_of(url) if address.split("/", 3)[3:] == ["robots.txt"] else ""
-    if status is not None and 200 <= status < 300:
-        finding = _read(body, user_agent)
-    elif status is not None and 300 <= status < 500 and status != 429:
-        finding = Finding("redirect" if status < 400 else "missing")
-    else:
-        finding = Finding("unreachable")
+    meaning = RobotsStatus.of(status)
+    finding = _WITHOUT_BODY.get(meaning) or _read(body, user_agent)
     target = _normal(location, url) if location and status in REDIRECTS else ""
     return (url, site, address, _short(date), status, target, *finding)
 
@@ -70,21 +73,21 @@ def _normal(url: str, base: str = "about:blank") -> str:
 
 
 def _read(body: bytes, user_agent: str) -> Finding:
-    reading = Reading.of(body, user_agent)
-    if not (reading.delays or reading.rates or reading.visits):
-        outcome = "rules" if reading.agents else "html" if _HTML.search(reading.text, 0, 4096) else "no_rules"
-        return Finding(outcome, reading.group, delay_for_any_agent=reading.delay_for_anyone)
-    delays = [delay for delay in map(read_delay, reading.delays) if delay is not None]
-    rates = [rate[0] for rate in map(read_rate, reading.rates) if rate]
-    windows = reading.pace().visit_time if reading.visits else []
+    lines = AgentLines.of(body, user_agent)
+    if not (lines.delays or lines.rates or lines.visits):
+        outcome = "rules" if lines.agents else "html" if _HTML.search(lines.text, 0, 4096) else "no_rules"
+        return Finding(outcome, lines.group, delay_for_any_agent=lines.delay_for_anyone)
+    delays = [delay for delay in map(read_delay, lines.delays) if delay is not None]
+    rates = [rate[0] for rate in map(read_rate, lines.rates) if rate]
+    windows = lines.pace().visit_time if lines.visits else []
     return Finding(
         "rules",
-        reading.group,
-        *_slowest(delays, reading.delays),
-        *_slowest(rates, reading.rates),
+        lines.group,
+        *_slowest(delays, lines.delays),
+        *_slowest(rates, lines.rates),
         visit_time=" ".join(windows),
-        visit_time_state="valid" if windows else "invalid" if reading.visits else "",
-        delay_for_any_agent=reading.delay_for_anyone,
+        visit_time_state="valid" if windows else "invalid" if lines.visits else "",
+        delay_for_any_agent=lines.delay_for_anyone,
     )
 
 

@@ -7,7 +7,7 @@ from io import BytesIO
 import openpyxl
 import pytest
 
-from tests.readers.html.test_limits import HOSTILE
+from tests.support.markup import HOSTILE
 from tests.support.web import Answer, document, page
 
 MIB = 1 << 20

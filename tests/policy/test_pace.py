@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from politespiders.policy.failures import Failure, retry_after
-from politespiders.policy.pace import Clock, Limits
+from politespiders.policy.pace import Limits, SiteClock
 from politespiders.policy.stated_pace import StatedPace
 
 NOON = datetime(2030, 1, 1, 12, tzinfo=UTC).timestamp()
@@ -16,7 +16,7 @@ events = st.tuples(seconds, seconds, st.sampled_from(["nothing", "throttle", "pa
 @settings(derandomize=True, deadline=None)
 @given(seconds, seconds, st.lists(events, max_size=20))
 def test_nothing_shortens_a_gap_or_a_pause(delay, crawl_delay, history):
-    clock = Clock("example.org", Limits(delay=delay, max_wait=inf))
+    clock = SiteClock("example.org", Limits(delay=delay, max_wait=inf))
     clock.state("http://example.org", StatedPace(crawl_delay=crawl_delay))
     now, earliest = 0.0, 0.0
     for number, (idle, answer_takes, event, size) in enumerate(history):
@@ -43,13 +43,13 @@ def test_nothing_shortens_a_gap_or_a_pause(delay, crawl_delay, history):
 @given(st.integers(0, 1439), st.integers(0, 1438), st.integers(0, 86399))
 def test_a_turn_always_falls_inside_visit_time(start, end, time):
     pace = StatedPace(windows=((start, end),))
-    clock = Clock("example.org", Limits(max_wait=inf), {"": pace})
+    clock = SiteClock("example.org", Limits(max_wait=inf), {"": pace})
     assert pace.open_at(datetime.fromtimestamp(NOON + time + clock.turn(0, NOON + time).wait, UTC))
     assert clock.turn(0, NOON + time, robots=True).wait == 0
 
 
 def test_only_a_sites_own_wait_can_be_too_long():
-    clock = Clock("example.org", Limits(delay=600), last_end=0)
+    clock = SiteClock("example.org", Limits(delay=600), last_end=0)
     assert clock.turn(0, NOON).hold is None
     clock.state("", StatedPace(crawl_delay=700))
     assert clock.turn(0, NOON).hold.reason == "long_wait"
@@ -57,7 +57,7 @@ def test_only_a_sites_own_wait_can_be_too_long():
 
 
 def test_one_url_alone_never_marks_a_site_as_down():
-    clock = Clock("example.org", Limits(backoff=100))
+    clock = SiteClock("example.org", Limits(backoff=100))
     for _ in range(20):
         clock.strike(0, "/same", Failure("timeout"))
     assert clock.turn(0, NOON).wait == 0

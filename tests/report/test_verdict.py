@@ -49,7 +49,7 @@ def test_a_request_in_flight_counts_once(tmp_path):
     with made_up(tmp_path, outcome=None) as collection:
         three = list(exchanges("a.example", [2, 0.5]))
         requests.log(collection.db, 1, three[:2])
-        requests.log_flights(collection.db, 1, three[1:])
+        requests.add_open(collection.db, 1, three[1:])
     figures, _ = report(tmp_path)
     assert (figures.requests, figures.violations) == (3, 1)
 

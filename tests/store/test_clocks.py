@@ -3,9 +3,9 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from politespiders.store.clocks import Clocks, Reading
+from politespiders.store.clocks import Clocks, SavedClock
 
-SLOW = Reading(-1.0, 600.0, "retry_after", 30.0, "https://a.example", 86400.0)
+SLOW = SavedClock(-1.0, 600.0, "retry_after", 30.0, "https://a.example", 86400.0)
 
 
 @pytest.fixture

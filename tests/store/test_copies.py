@@ -6,7 +6,8 @@ import pytest
 from politespiders.policy.errors import InputError
 from politespiders.store import requests
 from politespiders.store.copies import Copies, check_free
-from politespiders.store.queue import Offer, Queue, Result
+from politespiders.store.queue import Queue
+from politespiders.store.rows import Offer, Result
 from tests.support.rows import exchange, settle, url
 
 

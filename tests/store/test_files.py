@@ -1,13 +1,14 @@
+from politespiders.policy.purpose import Purpose
 from politespiders.store import files
 from politespiders.store.files import HeldFile
-from politespiders.store.queue import Offer
+from politespiders.store.rows import Offer
 from tests.support.rows import queued, settle, url
 
 
 def ask(queue, **table):
     """Load a table of ids and paths, as the files spider does. Returns the files whose names are needed."""
     db, last_old = queue.db, files.last_row(queue.db)
-    queue.offer([Offer(url(path), purpose="file") for path in table.values()])
+    queue.offer([Offer(url(path), purpose=Purpose.FILE) for path in table.values()])
     files.add_rows(db, "site", [(queue.key(url(p)), name, url(p), {"url": "a\0"}) for name, p in table.items()])
     retired = files.supersede(db, "site", last_old)
     files.name_rows(db, 0)
@@ -18,7 +19,7 @@ def hold(queue, path):
     key = queue.key(url(path))
     settle(queue, url(path))
     stem = files.claim_stems(queue.db, [(key, "", url(path))])[key]
-    files.hold(queue.db, key, HeldFile(url(path), f"files/{stem}.pdf", "pdf", 2**33, "00", 1e9))
+    files.mark_held(queue.db, key, HeldFile(url(path), f"files/{stem}.pdf", "pdf", 2**33, "00", 1e9))
     return key
 
 
@@ -54,7 +55,7 @@ def test_a_new_table_keeps_held_files_and_frees_reused_names(queue):
 def test_half_a_table_is_taken_back(queue):
     ask(queue, one="1")
     last_old = files.last_row(queue.db)
-    queue.offer([Offer(url("2"), purpose="file")])
+    queue.offer([Offer(url("2"), purpose=Purpose.FILE)])
     files.add_rows(queue.db, "site", [(queue.key(url("2")), "two", url("2"), {})])
     files.drop_rows(queue.db, "site", last_old)
     assert (list(shown(queue)), queued(queue)) == (["one"], ["1"])

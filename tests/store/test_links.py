@@ -2,7 +2,7 @@ import pytest
 
 from politespiders.policy.scope import Scope
 from politespiders.store.links import LinkGraph
-from politespiders.store.queue import Offer
+from politespiders.store.rows import Offer
 from tests.support.rows import look, queued, settle, url
 
 

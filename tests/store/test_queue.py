@@ -1,8 +1,9 @@
 from politespiders.policy.failures import Failure
+from politespiders.policy.purpose import Purpose
+from politespiders.policy.redirects import RedirectChain
 from politespiders.store import claims, reopen, sites
 from politespiders.store.budget import Budget
-from politespiders.store.queue import Offer, Outcome, Result
-from politespiders.store.refills import next_tasks
+from politespiders.store.rows import Offer, Outcome, Result, UrlNotes, UrlState
 from politespiders.store.totals import totals
 from tests.support.rows import exchange, look, queued, settle, take, url
 
@@ -10,8 +11,8 @@ from tests.support.rows import exchange, look, queued, settle, take, url
 def test_redirects_go_first_and_then_the_shallowest(queue):
     queue.offer([Offer(url("deep"), 3), Offer(url("seed")), Offer(url("hop"), 4, hops=1), Offer(url("", "b.example"))])
     assert queued(queue) == ["hop", "seed", "deep"]
-    assert queue.waiting() == queue.added == {"a.example": 3, "b.example": 1}
-    found = next_tasks(queue, {"a.example": 2, "none.example": 5, "b.example": 5})
+    assert queue.waiting() == queue.take_arrivals().counts == {"a.example": 3, "b.example": 1}
+    found = queue.next_tasks({"a.example": 2, "none.example": 5, "b.example": 5})
     assert [len(tasks) for tasks in found.values()] == [2, 0, 1]
 
 
@@ -33,19 +34,20 @@ def test_a_skipped_url_is_queued_once_a_link_may_be_followed(queue):
 
 
 def test_of_two_workers_outcomes_only_the_first_is_stored(queue):
-    queue.offer([Offer(url("x"), memo={"bare": True})])
+    queue.offer([Offer(url("x"), notes=UrlNotes(bare=True))])
     (task,) = take(queue)
-    first, second = (Outcome(task, "fetched", results=[Result(key, "pages", "{}")]) for key in (b"1", b"2"))
+    first, second = (Outcome(task, UrlState.FETCHED, results=[Result(key, "pages", "{}")]) for key in (b"1", b"2"))
     assert (queue.settle([first], 1.0), queue.settle([second], 2.0)) == ([first], [])
     assert queue.has_results([b"1", b"2"]) == {b"1"}
-    assert look(queue, url("x"), "state, version, answered_at, memo") == ("fetched", 1, 1.0, '{"bare": true}')
+    assert look(queue, url("x"), "state, version, answered_at, notes") == ("fetched", 1, 1.0, '{"bare": true}')
 
 
 def test_a_file_moves_to_the_site_of_its_next_hop(queue):
-    queue.offer([Offer(url("x"), purpose="file")])
-    settle(queue, url("x"), "queued", target=url("y", "b.example"), memo={"via": []}, exchange=exchange(1))
+    queue.offer([Offer(url("x"), purpose=Purpose.FILE)])
+    notes = UrlNotes(redirects=RedirectChain([url("x"), url("y", "b.example")], may_be_private=False), redirected_in=1)
+    settle(queue, url("x"), "queued", target=url("y", "b.example"), notes=notes, exchange=exchange(1))
     (task,) = take(queue, "b.example")
-    assert (task.url, task.target, task.memo, queued(queue)) == (url("x"), url("y", "b.example"), {"via": []}, [])
+    assert (task.url, task.target, task.notes, queued(queue)) == (url("x"), url("y", "b.example"), notes, [])
 
 
 def test_text_that_no_database_takes_is_stored_all_the_same(queue):
@@ -128,6 +130,6 @@ def test_what_is_known_of_a_site(collection, db):
         sites.set_hold(db, "b", Failure("long_wait"), db.now() - 1)
         sites.set_hold(db, "c", Failure("request_cap"))
     assert sites.last_robots(db, "https://a.example") == good
-    assert (sites.held(db), len(totals(collection).holds)) == ({"a"}, 3)
+    assert (sites.on_hold(db), len(totals(collection).holds)) == ({"a"}, 3)
     sites.clear_holds(db)
     assert db.run("SELECT terms_url, waived, hold FROM sites WHERE site = 'a'") == [(url("terms"), 1, None)]

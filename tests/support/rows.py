@@ -1,9 +1,8 @@
 """Short ways to put rows into the store and to look at them."""
 
 from politespiders.store.collection import key_of
-from politespiders.store.queue import Outcome
-from politespiders.store.refills import next_tasks
-from politespiders.store.requests import Exchange
+from politespiders.store.requests import Exchange, Source
+from politespiders.store.rows import Outcome, UrlState
 
 
 def url(path, site="a.example"):
@@ -11,7 +10,7 @@ def url(path, site="a.example"):
 
 
 def take(queue, site="a.example", most=100):
-    return next_tasks(queue, {site: most})[site]
+    return queue.next_tasks({site: most})[site]
 
 
 def queued(queue, site="a.example"):
@@ -21,7 +20,7 @@ def queued(queue, site="a.example"):
 
 def settle(queue, address, state="fetched", **fields):
     (task,) = [task for task in take(queue, queue.site(address)) if task.url == address]
-    return queue.settle([Outcome(task, state, **fields)], queue.db.now())
+    return queue.settle([Outcome(task, UrlState(state), **fields)], queue.db.now())
 
 
 def look(queue, address, columns="state, reason"):
@@ -31,5 +30,5 @@ def look(queue, address, columns="state, reason"):
 
 def exchange(seq, address=None, **fields):
     address = address or url(seq)
-    usual = {"source": "network", "status": 200}
+    usual = {"source": Source.NETWORK, "status": 200}
     return Exchange(seq, 1e9, "a.example", key_of("site", address), "GET", address, "page", 1, 1, "", **usual | fields)

@@ -80,6 +80,8 @@ class _Server(ThreadingHTTPServer):
     request_queue_size = 128
 
     def server_bind(self):  # without the reverse look-up of its own name
+        if self.server_address[1]:  # a fixed port, on which an earlier test's connections may linger
+            self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         self.socket.bind(self.server_address)
 
     def handle_error(self, request, client_address):
@@ -103,13 +105,13 @@ def has_many_addresses():
 class Site:
     """`site[path] = answer`, a list of answers to give in turn (the last one repeats), or a function of the Visit."""
 
-    def __init__(self, robots=None, *, host=None, tls: ssl.SSLContext | None = None):
+    def __init__(self, robots=None, *, host=None, port=0, tls: ssl.SSLContext | None = None):
         self.host = host or _own_address()
         self.visits: list[Visit] = []
         self.otherwise = Answer("Not found", 404)
         self.closed = threading.Event()
         self._routes = {"/robots.txt": Answer("", 404) if robots is None else document(robots, "text/plain")}
-        self._server = _Server((self.host, 0), _Handler)
+        self._server = _Server((self.host, port), _Handler)
         self._server.site = self
         self._scheme = "https" if tls else "http"
         if tls:

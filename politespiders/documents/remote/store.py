@@ -2,26 +2,27 @@
 
 import asyncio
 import hashlib
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from secrets import token_hex
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Self, TypeVar
 
+from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
-from politespiders.core.state import Run
+from politespiders.config import Config
+from politespiders.core.console import Console
+from politespiders.core.parts import part
+from politespiders.core.state import RunState
+from politespiders.documents.file_store import FileStore
 from politespiders.documents.remote.address import Address
 from politespiders.documents.remote.backends import Backend, open_backend
 from politespiders.exceptions import Stopped
 from politespiders.policy.errors import InputError
-
-if TYPE_CHECKING:
-    from politespiders.documents.storage import FileStore
+from politespiders.threads import in_daemon_thread
 
 T = TypeVar("T")
 _AT_ONCE = 4
@@ -52,9 +53,22 @@ def cause(error: BaseException) -> str:
 
 
 class RemoteStore:
-    def __init__(self, run: Run, address: Address, elsewhere: "FileStore") -> None:
+    def __init__(
+        self,
+        address: Address,
+        elsewhere: FileStore,
+        settings: BaseSettings,
+        backoff: float,
+        state: RunState,
+        console: Console,
+    ) -> None:
         """`elsewhere` answers for files that earlier runs put in other places."""
-        self._run, self._address, self._elsewhere = run, address, elsewhere
+        self._address = address
+        self._elsewhere = elsewhere
+        self._settings = settings
+        self._backoff = backoff
+        self._state = state
+        self._console = console
         self._root = address.shown.rstrip("/") + "/"
         self._backend: Backend | None = None
         self._listed: dict[str, int] | None = None
@@ -62,16 +76,20 @@ class RemoteStore:
         self._turns = asyncio.Semaphore(_AT_ONCE)
         self._broken_off: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, address: Address, elsewhere: FileStore) -> Self:
+        backoff = part(crawler, Config).limits.backoff
+        return cls(address, elsewhere, crawler.settings, backoff, part(crawler, RunState), part(crawler, Console))
+
     async def put(self, source: Path, stem: str, extension: str, sha256: str) -> str:
         name = await self._call(partial(_put, source, stem, extension, sha256))
-        if (remark := f"The files are at {self._root}") not in self._run.remarks:
-            self._run.remarks.append(remark)
+        self._console.remark(f"The files are at {self._root}")
         return self._root + name
 
-    async def holds(self, path: str, size: int) -> bool:
+    async def has(self, path: str, size: int) -> bool:
         name = path.removeprefix(self._root)
         if name == path or "/" in name:
-            return await self._elsewhere.holds(path, size)
+            return await self._elsewhere.has(path, size)
         async with self._listing:  # one listing saves a request for each held file
             if self._listed is None:
                 self._listed = await self._call(lambda backend: backend.sizes())
@@ -86,44 +104,35 @@ class RemoteStore:
             tries = 0
             while not self._broken_off.done():
                 try:
-                    self._backend = self._backend or open_backend(self._address, self._run.crawler.settings)
+                    self._backend = self._backend or open_backend(self._address, self._settings)
                     return await self._in_thread(partial(work, self._backend))
                 except Stopped:
                     break
                 except Exception as error:
                     tries += 1
                     if tries == _TRIES:
-                        self._run.fail(OSError(f"FILES_STORE {self._root}: {cause(error)}"))
+                        self._state.fail(OSError(f"FILES_STORE {self._root}: {cause(error)}"))
                         break
-                await asyncio.wait([self._broken_off], timeout=self._run.config.limits.backoff * tries)
+                await asyncio.wait([self._broken_off], timeout=self._backoff * tries)
         raise Stopped
 
     async def _in_thread(self, work: Callable[[], T]) -> T:
-        """A daemon thread: Python waits for an executor's at exit, so a silent server would hold up Ctrl-C."""
-        result: Future[T] = Future()
-
-        def call() -> None:
-            if result.set_running_or_notify_cancel():
-                try:
-                    result.set_result(work())
-                except Exception as error:
-                    result.set_exception(error)
-
-        threading.Thread(target=call, daemon=True).start()
-        answer = asyncio.wrap_future(result)
+        answer = in_daemon_thread(work)
         either: list[asyncio.Future[Any]] = [answer, self._broken_off]
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         if answer.cancel():
             raise Stopped
         return answer.result()
 
-    async def close(self) -> None:
-        self._broken_off.set_result(None)
+    def close(self) -> None:
+        if not self._broken_off.done():
+            self._broken_off.set_result(None)
 
 
 def _put(source: Path, stem: str, extension: str, sha256: str, backend: Backend) -> str:
     name = f"{stem}.{extension}"
-    if (size := backend.size(name)) is not None:
+    size = backend.size(name)
+    if size is not None:
         if size == source.stat().st_size and _sha256(backend, name) == sha256:  # uploaded just before a kill
             return name
         name = f"{stem}-{sha256[:12]}.{extension}"

@@ -9,6 +9,7 @@ import jmespath
 from jmespath.exceptions import ArityError, JMESPathTypeError, UnknownFunctionError
 
 from politespiders.policy.errors import InputError
+from politespiders.policy.failures import Reason
 from politespiders.policy.text import printable
 from politespiders.policy.urls import resolve
 from politespiders.readers.apis.pager import (
@@ -57,14 +58,14 @@ class _JsonPager:
             if status >= 400:
                 return self._error(url, status, "" if start.startswith("<") else start)
             if _is_cut(error):
-                return failed("truncated", "the JSON lacks its end")
-            return failed("invalid_content", f"the answer is not JSON ({error}); it starts: {start}")
+                return failed(Reason.TRUNCATED, "the JSON lacks its end")
+            return failed(Reason.INVALID_CONTENT, f"the answer is not JSON ({error}); it starts: {start}")
         try:
             return self._error(url, status, _message(page)) if status >= 400 else self._batch(url, status, header, page)
         except JMESPathTypeError as error:  # its own message quotes the whole value
-            return failed("invalid_content", f"a path gave {error.function_name}() a value of the wrong type")
+            return failed(Reason.INVALID_CONTENT, f"a path gave {error.function_name}() a value of the wrong type")
         except (ValueError, TypeError, ArithmeticError, RecursionError) as error:
-            return failed("invalid_content", f"a path cannot be applied to this answer: {error}")
+            return failed(Reason.INVALID_CONTENT, f"a path cannot be applied to this answer: {error}")
 
     def _batch(self, url: str, status: int, header: Header, page: Any) -> Batch:
         found = _search(self.records, page)
@@ -73,7 +74,9 @@ class _JsonPager:
         if not isinstance(found, list):
             problem = "matches nothing" if found is None else "is not a list"
             fields = f"; the answer has: {', '.join(page)}" if isinstance(page, dict) else ""
-            return failed("invalid_content", f"records={self.records} {problem}: set it to the list's path{fields}")
+            return failed(
+                Reason.INVALID_CONTENT, f"records={self.records} {problem}: set it to the list's path{fields}"
+            )
         records = [self._keyed(item) for item in found]
         total = count(_search(self.total, page))
         pointer = _search(self.next, page) if self.next else _next_link(header("Link"))
@@ -85,7 +88,7 @@ class _JsonPager:
             following = resolve(pointer, url) if isinstance(pointer, str) else None
         if not following:
             wanted = "a cursor" if self.cursor_param else "an http(s) URL (a cursor needs cursor_param)"
-            return failed("invalid_content", f"the next page is not given as {wanted}: {pointer!r}")
+            return failed(Reason.INVALID_CONTENT, f"the next page is not given as {wanted}: {pointer!r}")
         # An empty page may lie in the middle of a list, but not one that points to itself.
         return Batch(records, following if records or self._place(following) != self._place(url) else None, total)
 
@@ -99,13 +102,13 @@ class _JsonPager:
 
     def _error(self, url: str, status: int, message: str) -> Batch:
         if status == 429 or _THROTTLED.search(message):  # OpenAlex also says so with a 403
-            return failed("rate_limited", f"HTTP {status}: {message}".removesuffix(": "))
+            return failed(Reason.RATE_LIMITED, f"HTTP {status}: {message}".removesuffix(": "))
         gone = status == 410 or (status == 404 and self.cursor_param)
         stale = status not in (401, 403) and _CURSOR.search(message) and _STALE.search(message)
         if (gone or stale) and self._place(url) != self._place(self.first_url):
             return Batch([], expired=True)
         if status < 400 and _PASSING.search(message):
-            return failed("server_error", f"HTTP {status} holds an error: {message}")
+            return failed(Reason.SERVER_ERROR, f"HTTP {status} holds an error: {message}")
         return rejected(status, message)
 
     def _place(self, url: str) -> str | None:

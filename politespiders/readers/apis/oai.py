@@ -9,6 +9,7 @@ from lxml import etree
 from w3lib.encoding import html_to_unicode
 
 from politespiders.policy.errors import InputError
+from politespiders.policy.failures import Reason
 from politespiders.policy.text import printable
 from politespiders.readers.apis.pager import (
     Batch,
@@ -52,8 +53,8 @@ class _OaiPager:
             if status >= 400:
                 return rejected(status, "")
             if _START.match(text) and not _END.search(text):
-                return failed("truncated", "the XML lacks its end")
-            return failed("invalid_content", f"the answer is not OAI-PMH XML; is url the base URL? ({error.msg})")
+                return failed(Reason.TRUNCATED, "the XML lacks its end")
+            return failed(Reason.INVALID_CONTENT, f"the answer is not OAI-PMH XML; is url the base URL? ({error.msg})")
         # Before any attribute is read, because that would expand an entity.
         if root.getroottree().docinfo.internalDTD is not None:
             return rejected(status, "it has a DOCTYPE, so it is not OAI-PMH XML; is url the base URL?")
@@ -63,7 +64,7 @@ class _OaiPager:
             return rejected(status, "")
         listing = root.find("{*}ListRecords")
         if listing is None:
-            return failed("invalid_content", "the answer holds no OAI-PMH ListRecords; is url the base URL?")
+            return failed(Reason.INVALID_CONTENT, "the answer holds no OAI-PMH ListRecords; is url the base URL?")
         return self._batch(listing, room=_MOST_GROWTH * len(text))
 
     def _batch(self, listing: etree._Element, room: int) -> Batch:
@@ -72,7 +73,7 @@ class _OaiPager:
             record = _record(element)
             room -= len(record["xml"])
             if room < 0:
-                return failed("too_large", f"the records' XML is over {_MOST_GROWTH} times the size of the answer")
+                return failed(Reason.TOO_LARGE, f"the records' XML is over {_MOST_GROWTH} times the size of the answer")
             records.append((record["identifier"] or digest(record), record))
         token = listing.find("{*}resumptionToken")
         if token is None:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 from urllib.parse import quote, unquote_plus
 
 from politespiders.policy.errors import InputError
-from politespiders.policy.failures import Failure, status_failure
+from politespiders.policy.failures import Failure, Reason, status_failure
 from politespiders.policy.text import printable
 from politespiders.policy.urls import resolve
 
@@ -40,14 +40,14 @@ class Pager(Protocol):
         """The page that `url` gave, with a 2xx or 4xx status. Never raises."""
 
 
-def failed(reason: str, detail: str) -> Batch:
+def failed(reason: Reason, detail: str) -> Batch:
     """A page that gave nothing. The detail may quote the service, so it is made one short, safe line."""
     return Batch([], failure=Failure(reason, printable(detail[:_LONGEST_MESSAGE])))
 
 
 def rejected(status: int, message: str) -> Batch:
     """An error in the service's own words, whether it came with an error status or inside a 200."""
-    failure = status_failure(status) or Failure("invalid_content", f"HTTP {status} holds an error")
+    failure = status_failure(status) or Failure(Reason.INVALID_CONTENT, f"HTTP {status} holds an error")
     return failed(failure.reason, f"{failure.detail}: {message}" if message else failure.detail)
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from politespiders.policy.failures import Failure
+from politespiders.policy.failures import Failure, Reason
 from politespiders.policy.text import printable
 
 # Every type that some content may be saved as, the most fitting first: a docx is also a zip.
@@ -19,7 +19,7 @@ class Checked(NamedTuple):
 class Invalid(Exception):
     """The content is not what was wanted."""
 
-    reason = "invalid_content"
+    reason = Reason.INVALID_CONTENT
 
     @property
     def failure(self) -> Failure:
@@ -29,4 +29,4 @@ class Invalid(Exception):
 class Truncated(Invalid):
     """The content is of the right type, but lacks its end."""
 
-    reason = "truncated"
+    reason = Reason.TRUNCATED

@@ -10,11 +10,9 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from w3lib.encoding import html_to_unicode
 
 from politespiders.policy.urls import resolve, split_login
-from politespiders.readers.html.limits import PageTooDeep, check_link_size, check_markup
+from politespiders.readers.html.limits import NotSmall, check_link_size, is_small
 from politespiders.readers.html.signals import signals_of
 from politespiders.readers.html.text import mark_up_text, text_of
-
-__all__ = ["Page", "PageTooDeep"]
 
 _EDGE_SPACE = "".join(map(chr, range(0x21)))
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
@@ -31,16 +29,23 @@ _OAI = re.compile(r"/oai(?:2|-?pmh)?(?:/request)?/?(?:\?|$)|[?&]verb=Identify", 
 
 
 class Page:
-    """Raises `PageTooDeep` for markup past the limits in `html_limits`.
+    """Some markup takes the parser minutes or gigabytes. With `only_small`, what might do so raises `NotSmall`.
 
     `robots_tags` are the values of the X-Robots-Tag headers, and `agent` is our lower-case product token.
     """
 
     def __init__(
-        self, body: bytes, url: str, content_type: str = "", robots_tags: Sequence[str] = (), agent: str = ""
+        self,
+        body: bytes,
+        url: str,
+        content_type: str = "",
+        robots_tags: Sequence[str] = (),
+        agent: str = "",
+        *,
+        only_small: bool = False,
     ) -> None:
         self._encoding, markup = html_to_unicode(content_type, body, url=url)
-        self._tree = _parse(markup)
+        self._tree = _parse(markup, only_small)
         self._anchors: list[LexborNode] = []
         self._nodes: dict[str | None, list[LexborNode]] = {"meta": [], "base": [], "link": [], "noscript": []}
         self._nodes |= dict.fromkeys(("a", "area", "frame", "iframe"), self._anchors)
@@ -50,7 +55,7 @@ class Page:
         # We run no scripts, so the links offered to such readers are ours too.
         fallback = "".join(node.text() for node in self._nodes["noscript"])
         if "href" in fallback.lower():
-            self._anchors += _parse(fallback).css("a,area")
+            self._anchors += _parse(fallback, only_small).css("a,area")
 
         own_url = split_login(resolve(url) or url)[0]
         bases = (node.attrs.sget("href") for node in self._nodes["base"] if "href" in node.attrs)
@@ -178,9 +183,10 @@ class Page:
         return quote_from_bytes(text[0].encode(self._encoding, "xmlcharrefreplace"))
 
 
-def _parse(markup: str) -> LexborHTMLParser:
+def _parse(markup: str, only_small: bool) -> LexborHTMLParser:
     data = markup.encode()
-    check_markup(data)
+    if only_small and not is_small(data):
+        raise NotSmall
     return LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
 
 

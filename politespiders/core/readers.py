@@ -1,0 +1,100 @@
+"""Reads pages and sitemaps, and runs users' parsers, off the event loop."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Self, TypeVar
+
+from scrapy.crawler import Crawler
+
+from politespiders import signals
+from politespiders.config import Config
+from politespiders.core.parts import part
+from politespiders.core.state import RunState
+from politespiders.exceptions import Stopped
+from politespiders.processes.pool import PoolClosed, ProcessPool
+from politespiders.processes.process import Limits, Overrun
+from politespiders.readers.html import facts
+from politespiders.readers.html.facts import Markup
+from politespiders.readers.html.limits import NotSmall, PageTooLarge, is_small
+from politespiders.readers.html.page import Page
+
+T = TypeVar("T")
+_MOST_WAITING = 100  # answers. A stop would have to fetch them again, and more would make no crawl faster
+_MEMORY_OF_CRAWL = 400_000_000
+_MEMORY_OF_PROCESS = 512_000_000
+_CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
+
+
+class Readers:
+    """The pool of processes that read, with what the end of a run means for it."""
+
+    def __init__(self, pool: ProcessPool, state: RunState) -> None:
+        self.pool = pool
+        self._state = state
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        readers = cls(ProcessPool(process_count(crawler)), part(crawler, RunState))
+        crawler.signals.connect(readers.close, signals.run_breaking_off)
+        return readers
+
+    @property
+    def is_behind(self) -> bool:
+        return self.pool.waiting >= max(_MOST_WAITING, 4 * self.pool.size)
+
+    async def run(self, work: Callable[[], T], limits: Limits, setup: Callable[[], None] | None = None) -> T:
+        """As `ProcessPool.run`. OSError says nothing of the answer that was being read, so it ends the run."""
+        try:
+            return await self.pool.run(work, limits, setup)
+        except PoolClosed:
+            raise Stopped from None
+        except OSError as error:
+            self._state.fail(error)
+            raise Stopped from error
+
+    async def read_html(self, markup: Markup, wanted: Callable[[Page], T]) -> T:
+        """`wanted` is one of `readers.html.facts`. Raises PageTooLarge."""
+        if is_small(markup.body):
+            with suppress(NotSmall):
+                return facts.read(markup, wanted, only_small=True)
+        try:
+            return await self.run(partial(facts.read, markup, wanted), _markup_limits(len(markup.body)))
+        except Overrun as overrun:
+            raise PageTooLarge(f"reading the page {overrun}") from None
+
+    async def close(self) -> None:
+        await self.pool.close()
+
+
+def _markup_limits(size: int) -> Limits:
+    """About ten times the time, and twice the memory, that the densest of real pages take."""
+    cpu_seconds = 3 + 3 * size / 1e6
+    return Limits(seconds=20 * cpu_seconds, cpu_seconds=cpu_seconds, memory=100_000_000 + 45 * size)
+
+
+def process_count(crawler: Crawler) -> int:
+    """One for each core, as far as the memory goes."""
+    named = part(crawler, Config).processes
+    if named is not None:
+        return max(named, 1)
+    count = usable_cores()
+    for memory in (crawler.settings.getint("MEMUSAGE_LIMIT_MB") << 20, _container_memory()):
+        if memory:
+            count = min(count, (memory - _MEMORY_OF_CRAWL) // _MEMORY_OF_PROCESS)
+    return max(count, 1)
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _container_memory() -> int:
+    try:
+        return int(_CONTAINER_MEMORY.read_text())
+    except (OSError, ValueError):  # no container, or no limit
+        return 0

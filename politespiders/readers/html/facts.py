@@ -1,0 +1,58 @@
+"""What each caller wants of a page, as plain data that can pass between processes."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from politespiders.readers.html.page import Page
+
+T = TypeVar("T")
+
+
+class Markup(NamedTuple):
+    """A page before it is parsed."""
+
+    body: bytes
+    url: str
+    content_type: str = ""
+    robots_tags: Sequence[str] = ()  # the values of the X-Robots-Tag headers
+    agent: str = ""  # our lower-case product token
+
+
+class PageFacts(NamedTuple):
+    follow: list[str]
+    nofollow: list[str]
+    refresh: str | None
+    terms_url: str | None
+    fields: dict[str, Any]
+
+
+class LandingFacts(NamedTuple):
+    citation_pdf_url: str | None
+    refresh: str | None
+
+
+class FrontPageFacts(NamedTuple):
+    terms_url: str | None
+    feeds: list[dict[str, str]]
+
+
+def read(markup: Markup, facts: Callable[[Page], T], only_small: bool = False) -> T:
+    return facts(Page(*markup, only_small=only_small))
+
+
+def page_facts(page: Page, *, with_fields: bool, with_terms: bool) -> PageFacts:
+    terms_url = None
+    if with_terms:  # before the fields, for which hidden links are taken out of the tree
+        terms_url = page.terms_url
+    fields = {}
+    if with_fields:
+        fields = page.fields()
+    return PageFacts(page.follow, page.nofollow, page.refresh, terms_url, fields)
+
+
+def landing_facts(page: Page) -> LandingFacts:
+    return LandingFacts(page.citation_pdf_url, page.refresh)
+
+
+def front_page_facts(page: Page) -> FrontPageFacts:
+    return FrontPageFacts(page.terms_url, page.feeds())

@@ -1,0 +1,144 @@
+"""A URL's row as typed records: offered to the queue, handed out as a task, and settled by an outcome."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from typing import NamedTuple
+
+from politespiders.policy.failures import Failure, Kind
+from politespiders.policy.harvests import Progress
+from politespiders.policy.purpose import Purpose
+from politespiders.policy.redirects import RedirectChain
+from politespiders.store.requests import Exchange
+
+
+class UrlState(StrEnum):
+    QUEUED = auto()
+    DEFERRED = auto()  # queued, but not for this run
+    FETCHED = auto()
+    REDIRECTED = auto()
+    FAILED = auto()
+    SKIPPED = auto()
+
+    @classmethod
+    def after(cls, failure: Failure) -> "UrlState":
+        if failure.kind is Kind.DEFERRED:
+            return cls.DEFERRED
+        return cls.FAILED
+
+
+class UrlNotes(NamedTuple):
+    """What only some URLs need. It is stored as JSON, without the fields that have their default."""
+
+    bare: bool = False  # the user gave a domain, and we have guessed the rest
+    asked_again: bool = False  # because a redirect led back to it
+
+    # Of a page's last answer, for `refresh`.
+    digest: str = ""
+    etag: str = ""
+    last_modified: str = ""
+
+    # A file or an API's page follows its redirects within its own row.
+    redirects: RedirectChain | None = None
+    redirected_in: int = 0  # the run
+
+    # Of an API's page.
+    harvest: str = ""
+    progress: Progress | None = None
+    offered_in: int = 0  # the run
+
+    def to_json(self) -> str:
+        fields: dict[str, object] = {name: value for name, value in zip(self._fields, self, strict=True) if value}
+        if self.redirects:
+            fields["redirects"] = self.redirects._asdict()
+        if self.progress:
+            fields["progress"] = self.progress._asdict()
+        return json.dumps(fields)
+
+    @classmethod
+    def from_json(cls, text: str | None) -> "UrlNotes":
+        if not text:
+            return NO_NOTES
+        fields = json.loads(text)
+        if "redirects" in fields:
+            fields["redirects"] = RedirectChain(**fields["redirects"])
+        if "progress" in fields:
+            fields["progress"] = Progress(**fields["progress"])
+        return cls(**fields)
+
+
+NO_NOTES = UrlNotes()
+
+
+class Offer(NamedTuple):
+    """A URL for the queue, which may know it already."""
+
+    url: str
+    depth: int = 1
+    parent: bytes | None = None
+    purpose: Purpose = Purpose.PAGE
+    skip: str | None = None  # the rule that holds it back
+    may_be_private: bool = False
+    hops: int = 0  # redirects that have led to it
+    growth: int = 0  # ever longer URLs that have led to it
+    notes: UrlNotes = NO_NOTES
+    name: str = ""  # tells apart offers of one URL
+
+
+class Task(NamedTuple):
+    """A queued URL, as it is handed out."""
+
+    rank: int  # the lowest goes first: redirect hops, then by depth
+    id: int
+    key: bytes
+    url: str
+    site: str
+    depth: int
+    hops: int
+    target: str | None  # where it has led so far
+    version: int  # how often it has been fetched
+    referrer: str | None
+    purpose: Purpose
+    may_be_private: bool
+    notes: UrlNotes
+
+
+class Result(NamedTuple):
+    key: bytes
+    kind: str  # names its file: pages, records
+    data: str  # JSON
+    depth: int | None = None  # as `data` states it
+
+
+@dataclass(slots=True, eq=False)
+class Outcome:
+    """What has become of a task. All of it is stored in one transaction."""
+
+    task: Task
+    state: UrlState
+    reason: str | None = None  # a failure's, or the rule that skipped it
+    detail: str = ""
+    status: int | None = None
+    target: str | None = None
+    notes: UrlNotes | None = None  # None keeps them
+    purpose: Purpose | None = None  # None keeps it
+    results: Sequence[Result] = ()
+    offers: Sequence[Offer] = ()
+    links: Sequence[str] | None = None  # None keeps those of an earlier fetch
+    from_private: bool = False  # whether the answer came from a private address
+    exchange: Exchange | None = None
+    depth: int = field(default=0, init=False)  # by the time it is stored, which may be less than the task's
+    growth: int = field(default=0, init=False)
+
+    @classmethod
+    def of(cls, task: Task, failure: Failure, status: int | None = None) -> "Outcome":
+        return cls(task, UrlState.after(failure), failure.reason, failure.detail, status)
+
+    def fail(self, failure: Failure) -> None:
+        """Its links are still followed. Nothing else of it is stored, so that `retry` gets it whole."""
+        self.state = UrlState.FAILED
+        self.reason = failure.reason
+        self.detail = failure.detail
+        self.results = ()
+        self.notes = None
