@@ -70,9 +70,9 @@ class Readers:
 
 
 def _markup_limits(size: int) -> Limits:
-    """About ten times the time, and twice the memory, that the densest of real pages take."""
-    cpu_seconds = 3 + 3 * size / 1e6
-    return Limits(seconds=20 * cpu_seconds, cpu_seconds=cpu_seconds, memory=100_000_000 + 45 * size)
+    """10 MB of nothing but links take 2 s and 430 MB."""
+    cpu_seconds = 5 + 3 * size / 1e6
+    return Limits(seconds=20 * cpu_seconds, cpu_seconds=cpu_seconds, memory=max(500_000_000, 55 * size))
 
 
 def process_count(crawler: Crawler) -> int:

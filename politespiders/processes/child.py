@@ -21,6 +21,7 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     with _connect() as connection, connection.makefile("rb") as jobs:
+        connection.setblocking(True)  # whatever default the parent has, as on Scrapy Cloud
         threading.Thread(target=_end_with_parent, args=(os.dup(0),), daemon=True).start()
         _close_standard_streams()
         tune()

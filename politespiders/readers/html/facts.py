@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+from selectolax.lexbor import SelectolaxError
+
 from politespiders.readers.html.page import Page
 
 T = TypeVar("T")
@@ -37,7 +39,10 @@ class FrontPageFacts(NamedTuple):
 
 
 def read(markup: Markup, facts: Callable[[Page], T], only_small: bool = False) -> T:
-    return facts(Page(*markup, only_small=only_small))
+    try:
+        return facts(Page(*markup, only_small=only_small))
+    except SelectolaxError as error:  # HTML has no syntax errors, so this is how the parser runs out of memory
+        raise MemoryError from error
 
 
 def page_facts(page: Page, *, with_fields: bool, with_terms: bool) -> PageFacts:
