@@ -1,7 +1,7 @@
 """The HTTP answers in a WARC file, plain or gzipped.
 
-Records are framed here, because a reader must start in the middle of a file to share it between cores, and go on
-after a damaged record. warcio does neither.
+Records are framed here, because a damaged record must be counted and cost no other. FastWARC takes a record with a
+wrong length, or a cut gzip member, for a whole one, and cannot go on inside a file that was gzipped as a whole.
 """
 
 import io
@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
+
+from politespiders.readers.compression import BrokenEncoding, Decoder, split_encodings
 
 MAX_HEADER_BYTES = 64 * 1024
 
@@ -151,15 +153,22 @@ class WarcReader:
             from warcio.bufferedreaders import ChunkedDataReader  # type: ignore[import-untyped]
 
             body = ChunkedDataReader(io.BytesIO(body)).read()
-        if encoding := fields.get(b"content-encoding"):
-            from urllib3 import HTTPResponse, exceptions
-
+        encodings, _ = split_encodings(fields.get(b"content-encoding", ""))
+        if encodings:
             try:
-                decoder = HTTPResponse(io.BytesIO(body), {"content-encoding": encoding}, preload_content=False)
-                body = decoder.read(self._max_body)
-            except exceptions.HTTPError:
+                body = self._decoded(body, encodings)
+            except BrokenEncoding:
                 return None
         return Answer(url, date, int(status[1]), fields.get(b"location", ""), body[: self._max_body])
+
+    def _decoded(self, body: bytes, encodings: list[str]) -> bytes:
+        """A body that lacks its end is kept, since archives cut long ones."""
+        decoded = b""
+        for piece in Decoder(*encodings).feed(body):
+            decoded += piece
+            if len(decoded) >= self._max_body:
+                break
+        return decoded
 
 
 def _fields(pattern: re.Pattern[bytes], head: bytes) -> dict[bytes, str]:

@@ -68,6 +68,15 @@ def test_chunked_and_encoded_bodies(name, encode, read):
     assert read(record(URL, chunks, headers=headers)) == ([b"User-agent: *"], 0)
 
 
+def test_an_encoded_body_that_the_archive_cut_is_kept(read):
+    body = gzip.compress(b"User-agent: *")[:-8]
+    assert read(record(URL, body, headers="Content-Encoding: gzip\r\n")) == ([b"User-agent: *"], 0)
+
+
+def test_a_body_stored_without_its_chunks_is_kept(read):
+    assert read(record(URL, b"User-agent: *", headers="Transfer-Encoding: chunked\r\n")) == ([b"User-agent: *"], 0)
+
+
 @layouts
 def test_bodies_are_cut_at_the_limit(pack, read):
     bomb = record(URL, gzip.compress(bytes(5_000_000)), headers="Content-Encoding: gzip\r\n")
