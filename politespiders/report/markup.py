@@ -1,75 +1,65 @@
-"""HTML from plain functions: a template engine would cost more than the whole report at the end of each crawl.
+"""Fills the HTML templates. Every value that a template prints is masked and escaped."""
 
-Any string that is not `Html` is text: it is masked and escaped on its way in.
-"""
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
-import pkgutil
-from collections.abc import Iterable, Sequence
-from html import escape
-
+from politespiders import __version__
 from politespiders.policy.secrets import mask
-from politespiders.policy.text import printable
+from politespiders.policy.text import duration, printable, printable_lines
+from politespiders.report.units import count, moment, seconds, size, some
 
 _LONGEST_LINK_TEXT = 200
 
 
-class Html(str):
-    """Markup that is safe as it stands."""
-
-    __slots__ = ()
-
-
-def join(parts: Iterable[object]) -> Html:
-    """None stands for nothing, and a whole number gets its separators."""
-    return Html("".join([_markup(part) for part in parts if part is not None]))
+def render(template: str, **values: object) -> bytes:
+    """`template` is a path inside the package, such as `report/page.html`."""
+    return _environment.get_template(template).render(values).encode()
 
 
-def _markup(part: object) -> str:
-    if isinstance(part, Html):
-        return part
-    return f"{part:,}" if isinstance(part, int) else escape(printable(mask(str(part))))
+def _shown(value: object) -> str:
+    """What `{{ value }}` prints, before it is escaped."""
+    if value is None:
+        return ""
+    if isinstance(value, Markup):
+        return value
+    if isinstance(value, int):
+        return f"{value:,}"
+    return printable(mask(str(value)))
 
 
-def tag(name: str, *parts: object, **attributes: str) -> Html:
-    """`name` may end in classes, as in `p.note`."""
-    name, _, classes = name.partition(".")
-    start = f'{name} class="{classes.replace(".", " ")}"' if classes else name
-    for key, value in attributes.items():
-        start += f' {key}="{_markup(value)}"'
-    return Html(f"<{start}>{join(parts)}</{name}>")
+def _link(url: str) -> Markup:
+    """Only an http or https URL can be clicked."""
+    text = mask(url)  # before the cut, which could leave half a secret
+    if len(text) > _LONGEST_LINK_TEXT:
+        text = text[:_LONGEST_LINK_TEXT] + "…"
+    if not url.startswith(("http://", "https://")):
+        return escape(_shown(text))
+    return Markup('<a href="{}" rel="noreferrer">{}</a>').format(_shown(url), _shown(text))
 
 
-def link(url: str) -> Html:
-    shown = mask(url)
-    shown = shown if len(shown) <= _LONGEST_LINK_TEXT else shown[:_LONGEST_LINK_TEXT] + "…"
-    return tag("a", shown, href=url, rel="noreferrer") if url.startswith(("http://", "https://")) else join([shown])
-
-
-def lines(text: str) -> Html:
+def _lines(text: str) -> Markup:
     """Text that keeps its line breaks."""
-    kept = map(printable, mask(text).expandtabs().replace("\r\n", "\n").replace("\r", "\n").split("\n"))
-    return tag("pre", Html(escape("\n".join(kept))))
+    text = mask(text).expandtabs().replace("\r\n", "\n").replace("\r", "\n")
+    return escape(printable_lines(text))
 
 
-def table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> Html:
-    """A head that starts with `#` is that of a column of numbers."""
-    kinds = [".n" if head.startswith("#") else "" for head in heads]
-    top = tag("tr", *(tag("th" + kind, head.lstrip("#"), scope="col") for kind, head in zip(kinds, heads, strict=True)))
-    body = (tag("tr", *(tag("td" + kind, cell) for kind, cell in zip(kinds, row, strict=True))) for row in rows)
-    return tag("table", tag("thead", top), tag("tbody", *body))
-
-
-def section(title: str, *parts: object) -> Html:
-    return tag("section", tag("h2", title), *parts, id=title.lower().replace(" ", "-"))
-
-
-def document(title: str, *parts: object) -> bytes:
-    """A whole page, which may load nothing and run nothing."""
-    style = (pkgutil.get_data("politespiders.report", "style.css") or b"").decode()
-    return (
-        '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
-        '<meta http-equiv="x-dns-prefetch-control" content="off">'
-        f"{tag('title', title)}<style>{style}</style></head>{tag('body', *parts)}</html>\n"
-    ).encode()
+_environment = Environment(
+    loader=PackageLoader("politespiders", "."),
+    autoescape=True,
+    finalize=_shown,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    optimized=False,  # a template is filled once, so optimizing it costs more than it saves
+)
+_environment.globals.update(
+    version=__version__,
+    count=count,
+    duration=duration,
+    lines=_lines,
+    link=_link,
+    moment=moment,
+    seconds=seconds,
+    size=size,
+    some=some,
+)

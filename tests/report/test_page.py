@@ -54,6 +54,18 @@ def test_hostile_text_stays_text(job):
     assert "\u202e" not in text
 
 
+def test_secrets_are_masked_in_text_and_links(job):
+    url = "https://a.example/terms?api_key=abcdefgh"
+    with made_up(job.folder, USER_AGENT=f"LabBot/1.0 ({url})") as collection:
+        log(collection, "a.example", [2])
+        sites.set_terms(collection.db, "a.example", url)
+        sites.save_robots(collection.db, "https://a.example", "a.example", RobotsCopy(START, 200, None, url.encode()))
+    job.succeed("report")
+    page = (job.folder / "report.html").read_text("utf-8")
+    assert 'href="https://a.example/terms?api_key=***"' in page
+    assert "abcdefgh" not in page
+
+
 def test_two_thousand_sites_stay_readable(job):
     with made_up(job.folder) as collection:
         for number in range(2000):
