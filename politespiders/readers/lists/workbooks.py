@@ -1,7 +1,8 @@
 """Rows from an XLSX workbook, streamed, as the spreadsheet shows them.
 
 openpyxl reads the styles and each cell's value. The large parts are walked here: its own streaming mode leaves out
-hyperlinks, and holds every text and every row's format in memory.
+hyperlinks, and holds every text and every row's format in memory. Its public API also gives a cell's value or its
+formula, never both, so it would read each sheet twice. That is why a few of its private names are used.
 """
 
 import logging
