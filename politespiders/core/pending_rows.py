@@ -1,5 +1,6 @@
 """The rows of the request log on their way to the database."""
 
+import asyncio
 from dataclasses import dataclass, field
 
 from politespiders.store import endings, requests
@@ -37,7 +38,9 @@ class PendingRows:
         self._open.add(exchange)
         self._unwritten.add(exchange)
         try:
-            await self._db.call(self._write_unwritten)
+            await asyncio.sleep(0)  # others that have their turn now join in
+            if exchange in self._unwritten:
+                await self._db.call(self._write_unwritten)
         finally:
             self._unwritten.discard(exchange)
 

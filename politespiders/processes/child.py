@@ -6,6 +6,7 @@ import signal
 import socket
 import sys
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -84,8 +85,10 @@ def _limit_cpu(seconds: float) -> None:
 def _do(job: Job, memory: _Memory) -> bytes:
     memory.allow(job.memory)
     _limit_cpu(job.cpu_seconds)
+    started = time.monotonic()
     try:
-        return pack(Reply(Ending.RETURNED, job.work()))
+        result = job.work()
+        return pack(Reply(Ending.RETURNED, result, time.monotonic() - started))
     except MemoryError:
         return _OUT_OF_MEMORY
     except Exception as error:

@@ -24,6 +24,7 @@ class Ending(Enum):
 class Reply(NamedTuple):
     ending: Ending
     value: Any = None  # the result, or the exception
+    seconds: float = 0.0  # that the job took
 
 
 def pack(message: Job | Reply) -> bytes:

@@ -1,14 +1,17 @@
-"""Long-lived processes, started when there is work that waits."""
+"""Long-lived processes, started one by one while work waits for them."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 from politespiders.processes.messages import Job
 from politespiders.processes.process import Limits, Overrun, Process, TooSlow
 
 T = TypeVar("T")
+_TRIAL = 0.05  # seconds for which the processes are watched before another is started
+_FULLY_USED = 0.7
 
 
 class PoolClosed(Exception):
@@ -21,7 +24,7 @@ class ProcessPool:
         self.processes: set[Process] = set()
         self._idle: list[Process] = []
         self._waiters: deque[asyncio.Future[Process]] = deque()
-        self._starting: asyncio.Task[None] | None = None
+        self._growing: asyncio.Task[None] | None = None
         self._endings: set[asyncio.Task[None]] = set()
         self._closed = False
 
@@ -88,9 +91,28 @@ class ProcessPool:
         self._idle.append(process)
 
     def _grow(self) -> None:
-        """One at a time, so that a short burst does not start a process for every core."""
-        if self._waiters and not self._starting and len(self.processes) < self.size:
-            self._starting = asyncio.create_task(self._start_one())
+        if not self._growing and self._could_use_more:
+            self._growing = asyncio.create_task(self._grow_while_busy())
+
+    @property
+    def _could_use_more(self) -> bool:
+        return bool(self._waiters) and len(self.processes) < self.size
+
+    async def _grow_while_busy(self) -> None:
+        while self._could_use_more:
+            if not self.processes or (await self._are_fully_used() and self._could_use_more):
+                await self._start_one()
+        self._growing = None
+
+    async def _are_fully_used(self) -> bool:
+        """Jobs also wait because the event loop is busy. Then another process would only cost."""
+        for process in self.processes:
+            process.take_busy_seconds()
+        started = time.monotonic()
+        await asyncio.sleep(_TRIAL)
+        enough = _FULLY_USED * (time.monotonic() - started)
+        busy = [process.take_busy_seconds() for process in self.processes]
+        return all(seconds is None or seconds > enough for seconds in busy)
 
     async def _start_one(self) -> None:
         process = None
@@ -104,8 +126,6 @@ class ProcessPool:
             if process:
                 self._end(process)
             self._turn_away(error)
-        self._starting = None
-        self._grow()
 
     def _end(self, process: Process, *, gently: bool = False) -> None:
         if process in self.processes:
@@ -129,15 +149,13 @@ class ProcessPool:
         self._closed = True
         self._turn_away(PoolClosed())
         for process in list(self.processes):
-            process_is_idle = process in self._idle
-            if process_is_idle and process.is_set_up:
+            if process in self._idle and process.is_set_up:
                 self._end(process, gently=True)
             else:
                 process.kill()
-        if self._starting:
-            await asyncio.wait([self._starting])
+        if self._growing:
+            await asyncio.wait([self._growing])
         for process in list(self.processes):
             self._end(process)
-        endings: list[asyncio.Task[Any]] = list(self._endings)
-        if endings:
-            await asyncio.wait(endings)
+        if self._endings:
+            await asyncio.wait(self._endings)

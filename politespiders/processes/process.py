@@ -38,6 +38,7 @@ class Process:
     def __init__(self) -> None:
         self.has_worked = False
         self.is_set_up = False
+        self._busy_seconds: float | None = None
         self._socket, self._child_socket = socket.socketpair()
         self.popen = subprocess.Popen(
             [sys.executable, "-c", _PROGRAM, *map(str, sys.path)],
@@ -84,12 +85,19 @@ class Process:
             reply = await self._reply(seconds)
         if not reply:
             raise await self._cause_of_death(job, seconds)
+        self._busy_seconds = (self._busy_seconds or 0) + reply.seconds
         if reply.ending is Ending.OUT_OF_MEMORY:
             raise Overrun(f"took more than {job.memory / 1e6:,.0f} MB of memory")
         self.has_worked |= not job.is_setup
         if reply.ending is Ending.RAISED:
             raise reply.value
         return reply.value
+
+    def take_busy_seconds(self) -> float | None:
+        """Those of the jobs that it has finished since the last call. None if it has finished none."""
+        seconds = self._busy_seconds
+        self._busy_seconds = None
+        return seconds
 
     async def _reply(self, seconds: float) -> Reply | None:
         """None if the process has ended."""

@@ -3,8 +3,9 @@
 MAX_LINK_CHARACTERS = 50_000_000
 
 # At worst the parser copies all of a page for each of its tags, as it reopens unclosed formatting.
+# Within these that takes about 0.3 s and 200 MB.
 _SMALL_BYTES = 32_000
-_SMALL_BYTES_TIMES_TAGS = 2_000_000
+_SMALL_BYTES_TIMES_TAGS = 4_000_000
 
 
 class PageTooLarge(ValueError):

@@ -60,5 +60,11 @@ def text_of(node: LexborNode | None) -> str:
         elif open_pres > 0:
             lines += [block.rstrip().lstrip("\n") for block in part.split(_BREAK)]
         else:
-            lines += map(str.strip, " ".join(part.split()).split(_BREAK))
+            lines += map(_collapsed, filter(None, map(str.strip, part.split(_BREAK))))
     return "\n".join(filter(None, lines))
+
+
+def _collapsed(block: str) -> str:
+    if block.isprintable() and "  " not in block:  # then its only white space is single spaces
+        return block
+    return " ".join(block.split())
