@@ -1,10 +1,8 @@
 """Reads pages and sitemaps, and runs users' parsers, off the event loop."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import Self, TypeVar
 
 from scrapy.crawler import Crawler
@@ -14,6 +12,7 @@ from politespiders.config import Config
 from politespiders.core.parts import part
 from politespiders.core.state import RunState
 from politespiders.exceptions import Stopped
+from politespiders.processes.machine import container_memory, usable_cores
 from politespiders.processes.pool import PoolClosed, ProcessPool
 from politespiders.processes.process import Limits, Overrun
 from politespiders.readers.html import facts
@@ -25,7 +24,6 @@ T = TypeVar("T")
 _MOST_WAITING = 100  # answers. A stop would have to fetch them again, and more would make no crawl faster
 _MEMORY_OF_CRAWL = 400_000_000
 _MEMORY_OF_PROCESS = 512_000_000
-_CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 
 
 class Readers:
@@ -81,20 +79,7 @@ def process_count(crawler: Crawler) -> int:
     if named is not None:
         return max(named, 1)
     count = usable_cores()
-    for memory in (crawler.settings.getint("MEMUSAGE_LIMIT_MB") << 20, _container_memory()):
+    for memory in (crawler.settings.getint("MEMUSAGE_LIMIT_MB") << 20, container_memory()):
         if memory:
             count = min(count, (memory - _MEMORY_OF_CRAWL) // _MEMORY_OF_PROCESS)
     return max(count, 1)
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
-def _container_memory() -> int:
-    try:
-        return int(_CONTAINER_MEMORY.read_text())
-    except (OSError, ValueError):  # no container, or no limit
-        return 0

@@ -12,6 +12,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from politespiders.policy.robots import MAX_ROBOTS_BYTES, AgentLines
+from politespiders.processes.machine import usable_cores
 from politespiders.readers.warc import WarcReader, is_warc
 from politespiders.survey.rows import Row, answer_row, file_row
 
@@ -19,6 +20,7 @@ PIECE_BYTES = 2 * 1024 * 1024
 """Of a gzipped WARC file: a few tenths of a second of work."""
 
 _PLAIN_FACTOR = 8
+_MOST_WORKERS = 61  # that Windows takes
 _TASKS_WORTH_A_POOL = 6
 
 
@@ -109,7 +111,7 @@ def read_files(files: Iterable[Path], user_agent: str, workers: int | None) -> I
     """The files' rows, the same however the work is split."""
     stopped_at = 0
     unsplittable: list[Path] = []
-    for task, batch in _run(_tasks(files, unsplittable), user_agent, workers or _cores()):
+    for task, batch in _run(_tasks(files, unsplittable), user_agent, workers or min(usable_cores(), _MOST_WORKERS)):
         # A piece guesses where its first record starts, and a record's content can fool it. The piece before knows.
         if isinstance(task, _Piece) and not task.starts_at_record and batch.began_at != stopped_at:
             batch = replace(task, start=stopped_at, starts_at_record=True).read(user_agent)
@@ -174,8 +176,3 @@ def _start_worker() -> None:
             os._exit(1)
 
     threading.Thread(target=leave_with_parent, daemon=True).start()
-
-
-def _cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, 61)  # the most that Windows takes

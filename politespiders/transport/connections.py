@@ -3,7 +3,8 @@
 import socket
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from ssl import SSLObject
 from typing import Any
 
@@ -34,6 +35,7 @@ class Attempt:
 
 
 attempt: ContextVar[Attempt] = ContextVar("attempt")
+_parsed_address = lru_cache(maxsize=1024)(ip_address)
 
 
 class SystemResolver(AbstractResolver):
@@ -78,13 +80,14 @@ class GuardedRequest(aiohttp.ClientRequest):
 class PeerResponse(aiohttp.ClientResponse):
     """Notes who answered, while the connection is still at hand."""
 
-    peer: tuple[Any, ...] | None = None
+    address: IPv4Address | IPv6Address | None = None
     tls: SSLObject | None = None
     certificate: bytes | None = None
 
     async def start(self, connection: aiohttp.connector.Connection) -> aiohttp.ClientResponse:
         if connection.transport:
-            self.peer = connection.transport.get_extra_info("peername")
+            peer = connection.transport.get_extra_info("peername")
+            self.address = peer and _parsed_address(peer[0])
             self.tls = connection.transport.get_extra_info("ssl_object")
         if self.tls:
             self.certificate = self.tls.getpeercert(binary_form=True)

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
-from ipaddress import ip_address
 from pathlib import Path
 from typing import IO, Any
 
@@ -93,7 +92,7 @@ class Receiver:
             self._buffer.read(),
             self._flags,
             certificate=answer.certificate,
-            ip_address=ip_address(answer.peer[0]) if answer.peer else None,
+            ip_address=answer.address,
             protocol=f"HTTP/{major}.{minor}",
             stop_download=self._stop,
             body_file=self._body_file,

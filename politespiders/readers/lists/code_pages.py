@@ -15,7 +15,8 @@ _SAMPLE_BYTES = 200_000
 
 
 def encoding_of(path: Path) -> str:
-    if not (sample := _telling_lines(path)):
+    sample = _telling_lines(path)
+    if not sample:
         return "utf-8"
     import chardet  # slow to import
 
@@ -26,14 +27,17 @@ def encoding_of(path: Path) -> str:
     if not found.lower().startswith("utf"):
         logger.warning(
             "%s is not Unicode, and is read as %s. If its letters come out wrong, add -a encoding=NAME.",
-            *(printable(str(path)), found),
+            printable(str(path)),
+            found,
         )
     return found
 
 
 def _likelihood(encoding: str | None, confidence: float) -> float:
     """Windows-1252 is by far the most common, and would lose one list in twenty to another by a hair."""
-    return confidence * 1.5 + 0.005 if encoding == "Windows-1252" else confidence
+    if encoding == "Windows-1252":
+        return confidence * 1.5 + 0.005
+    return confidence
 
 
 def _telling_lines(path: Path) -> bytes:
