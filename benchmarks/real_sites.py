@@ -2,8 +2,8 @@
 
 python -m benchmarks.real_sites [--kills 5] [--delay 0.01] [--seed 1]
 
-It must hold each HTML page that `wget -r` finds, once. requests.csv must match nginx's access log, but for rows of
-a kill's last second. No gap may be shorter than the Crawl-delay. Exits 1 otherwise.
+It must hold each HTML page that `wget -r` finds, once. requests.csv must have each request in nginx's access log,
+and at most one more for each kill. No gap may be shorter than the Crawl-delay. Exits 1 otherwise.
 """
 
 import argparse
@@ -27,8 +27,8 @@ _SITES = {"Python docs": crawlers.PYTHON_DOCS, "PostgreSQL docs": crawlers.POSTG
 Findings = dict[str, tuple[object, bool]]  # a figure, and whether it is as it must be
 
 
-def crawl_until_killed(command: list[str], server: Nginx, requests: int) -> float:
-    """SIGKILL the crawl once nginx has logged so many requests in all. Returns when that was."""
+def crawl_until_killed(command: list[str], server: Nginx, requests: int) -> None:
+    """SIGKILL the crawl once nginx has logged so many requests in all."""
     with subprocess.Popen(command, env=ENVIRONMENT, stderr=subprocess.DEVNULL) as crawl:
         try:
             while server.log.read_bytes().count(b"\n") < requests:
@@ -37,7 +37,6 @@ def crawl_until_killed(command: list[str], server: Nginx, requests: int) -> floa
                 time.sleep(0.013)
         finally:
             crawl.kill()
-    return time.time()
 
 
 def pair_up(accesses: list[Access], log: Path) -> tuple[list[tuple[Access, dict[str, str]]], list[Access], int]:
@@ -58,19 +57,15 @@ def pair_up(accesses: list[Access], log: Path) -> tuple[list[tuple[Access, dict[
     return pairs, [access for rest in unpaired.values() for access in rest], ours_alone
 
 
-def compare_logs(accesses: list[Access], log: Path, kills: list[float], delay: float) -> Findings:
+def compare_logs(accesses: list[Access], log: Path, kills: int, delay: float) -> Findings:
     pairs, nginx_alone, ours_alone = pair_up(accesses, log)
-    ages = [min((kill - a.started for kill in kills if kill >= a.started), default=float("inf")) for a in nginx_alone]
-    too_old = sum(age > 1 for age in ages)
     other_status = sum(row["status"] not in ("", str(access.status)) for access, row in pairs)
     gap = min(later.started - earlier.ended for earlier, later in pairwise(sorted(accesses)))
     return {
         "Requests in nginx's log": (len(accesses), True),
         "Requests in requests.csv": (len(pairs) + ours_alone, True),
-        "Only in requests.csv": (ours_alone, not ours_alone),
-        "Only in nginx's log": (len(nginx_alone), True),
-        "Of those, not in a kill's last second": (too_old, not too_old),
-        "Oldest of those at its kill, s": (f"{max(ages, default=0):.3f}", True),
+        "Only in requests.csv": (ours_alone, ours_alone <= kills),
+        "Only in nginx's log": (len(nginx_alone), not nginx_alone),
         "Rows with another status than nginx's": (other_status, not other_status),
         "Requests sent again": (len(accesses) - len({access.url for access in accesses}), True),
         "Shortest gap at nginx, s": (f"{gap:.3f}", round(gap + _TICK, 4) >= delay),
@@ -87,17 +82,18 @@ def audit(root: Path, scratch: Path, kills: int, delay: float, chance: random.Ra
         # Only the site's own Crawl-delay, and AutoThrottle, set the pace.
         command = ours(folder, "crawl", "site", seeds=server.origin + "/index.html", depth=0, DOWNLOAD_DELAY=0)
         moments = sorted(chance.sample(range(2, len(wanted) * 9 // 10, 5), kills))
-        killed_at = [crawl_until_killed(command, server, requests) for requests in moments]
+        for requests in moments:
+            crawl_until_killed(command, server, requests)
         measure(command)
     held = Counter(url.removeprefix(server.origin) for url in crawlers.urls_in(folder / "pages.jsonl"))
     lacking, doubled = len(wanted - held.keys()), sum(count > 1 for count in held.values())
     return {
-        "Kills": (len(killed_at), True),
+        "Kills": (kills, True),
         "HTML pages that wget finds": (len(wanted), bool(wanted)),
         "Pages in pages.jsonl": (held.total(), True),
         "Pages that we lack": (lacking, not lacking),
         "Pages held twice": (doubled, not doubled),
-    } | compare_logs(server.accesses(), folder / "requests.csv", killed_at, delay)
+    } | compare_logs(server.accesses(), folder / "requests.csv", kills, delay)
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """Bounds the memory of large answers, from their arrival until their results are committed.
 
-One that finds no room waits on disk, with its connection closed, so the site notices nothing.
+One that finds no room waits in the cache, or in a temporary file with its connection closed.
 """
 
 import asyncio
@@ -41,7 +41,7 @@ class LargeAnswers:
 
     @property
     def is_overfull(self) -> bool:
-        """As through answers from the cache, which do not wait."""
+        """As through another download handler or cache storage, whose answers do not wait."""
         return self._total > 2 * self._room + max(self._sizes.values(), default=0)
 
     def __contains__(self, task: Task) -> bool:

@@ -62,12 +62,16 @@ class SealedCacheStorage:
         name = digest[:20].hex()
         return Path(self.folder, scope, name[:2], name), digest[20:]
 
-    def has(self, request: Request) -> bool:
+    def size_of(self, request: Request) -> int:
+        """Of its entry, without opening that. 0 if there is none, or it has expired."""
+        path, _ = self._locate(request)
         try:
-            age = time.time() - self._locate(request)[0].stat().st_mtime
+            stat = path.stat()
         except OSError:
-            return False
-        return not 0 < self._lifetime < age
+            return 0
+        if 0 < self._lifetime < time.time() - stat.st_mtime:
+            return 0
+        return stat.st_size
 
     def retrieve_response(self, spider: Spider, request: Request) -> Response | None:
         path, key = self._locate(request)

@@ -11,6 +11,7 @@ from scrapy.http import Response
 
 from politespiders.config import CacheMode, Config
 from politespiders.core.context import BodyPlace, context_of
+from politespiders.core.large_answers import LargeAnswers
 from politespiders.core.parts import part
 from politespiders.core.state import RunState
 from politespiders.policy.errors import InputError
@@ -22,6 +23,8 @@ _NEVER_STORED = (Reason.CHALLENGE, Reason.INVALID_CONTENT, Reason.TOO_LARGE)
 
 
 class HttpCacheMiddleware(httpcache.HttpCacheMiddleware):
+    _large_answers: LargeAnswers
+
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         mode = part(crawler, Config).cache
@@ -33,7 +36,14 @@ class HttpCacheMiddleware(httpcache.HttpCacheMiddleware):
                 state.note_problem(InputError(f"The cache cannot be used: {error}"))
             raise NotConfigured from None
         middleware.storage = _GuardedStorage(middleware.storage, mode, state)
+        middleware._large_answers = part(crawler, LargeAnswers)
         return middleware
+
+    async def process_request(self, request: Request) -> Request | Response | None:  # type: ignore[override]
+        task = context_of(request).task
+        if task:
+            await self._large_answers.wait_for_room(task, self.storage.size_of(request))
+        return super().process_request(request)
 
     def has(self, request: Request) -> bool:
         """Whether the request is likely to be answered from here."""
@@ -47,7 +57,7 @@ class _GuardedStorage:
         self._storage = storage
         self._mode = mode
         self._state = state
-        self._is_ours = hasattr(storage, "has")  # only that one takes files
+        self._is_ours = hasattr(storage, "size_of")  # only that one takes files
         self.open_spider = storage.open_spider
         self.close_spider = storage.close_spider
 
@@ -55,8 +65,14 @@ class _GuardedStorage:
         if self._mode is CacheMode.REFRESH or request.meta.get("dont_cache") or request.meta.get("body_file"):
             return False
         if self._is_ours:
-            return bool(self._storage.has(request))
+            return bool(self.size_of(request))
         return self._storage.retrieve_response(spider, request) is not None
+
+    def size_of(self, request: Request) -> int:
+        """0 if it is not known."""
+        if not self._is_ours or self._mode is CacheMode.REFRESH:
+            return 0
+        return int(self._storage.size_of(request))
 
     def retrieve_response(self, spider: Spider, request: Request) -> Response | None:
         if self._mode is CacheMode.REFRESH:

@@ -25,15 +25,36 @@ def settings_with(monkeypatch):
 
 def test_exactly_these_settings_change(settings_with):
     changed = settings_with()
-    wiring = (
-        "DOWNLOADER_MIDDLEWARES",
-        "DOWNLOAD_HANDLERS",
-        "EXTENSIONS",
-        "HTTPCACHE_STORAGE",
-        "SCHEDULER_PRIORITY_QUEUE",
-    )
-    assert all("politespiders" in str(changed.pop(name)) for name in wiring)
     assert changed == {
+        "DOWNLOADER_MIDDLEWARES": {
+            "scrapy.downloadermiddlewares.httpcache.HttpCacheMiddleware": None,
+            "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": None,
+            "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
+            "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
+            "politespiders.middlewares.retry.RetryMiddleware": 550,
+            "politespiders.middlewares.compression.CompressionMiddleware": 590,
+            "politespiders.middlewares.httpcache.HttpCacheMiddleware": 900,
+            "politespiders.middlewares.requeue.RequeueMiddleware": 9000,
+            "politespiders.middlewares.requestlog.RequestLogMiddleware": 9010,
+            "politespiders.middlewares.failures.FailureMiddleware": 9020,
+            "politespiders.middlewares.useragent.RequiredUserAgentMiddleware": 9040,
+            "politespiders.middlewares.robotstxt.AddonRobotsTxtMiddleware": 9050,
+            "politespiders.middlewares.pace.PaceMiddleware": 9060,
+        },
+        "DOWNLOAD_HANDLERS": {
+            "http": "politespiders.transport.handler.HttpHandler",
+            "https": "politespiders.transport.handler.HttpHandler",
+            "ftp": None,
+            "s3": None,
+        },
+        "EXTENSIONS": {
+            "politespiders.extensions.lifecycle.Lifecycle": -100,
+            "politespiders.extensions.watchdog.Watchdog": -95,
+            "politespiders.extensions.terminal.Terminal": -90,
+            "politespiders.extensions.progress.Progress": 0,
+        },
+        "HTTPCACHE_STORAGE": "politespiders.http.cache_storage.SealedCacheStorage",
+        "SCHEDULER_PRIORITY_QUEUE": "politespiders.scheduler.priority_queue.DueSitePriorityQueue",
         "AUTOTHROTTLE_ENABLED": True,
         "AUTOTHROTTLE_START_DELAY": 0,
         "AUTOTHROTTLE_TARGET_CONCURRENCY": 0.25,
@@ -50,6 +71,8 @@ def test_exactly_these_settings_change(settings_with):
         "POLITE_MAX_PAGE_SIZE": 10_000_000,
         "POLITE_MAX_WAIT": 300,
         "POLITE_PACE_BY": "host",
+        "POLITE_PARSER_MEMORY": 512_000_000,
+        "POLITE_PARSER_TIMEOUT": 60,
         "POLITE_ROBOTS_UNREACHABLE": "disallow",
         "POLITE_TEST_MODE": False,
         "REMOTE_CONTROL_ENABLED": False,

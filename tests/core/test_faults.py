@@ -9,7 +9,7 @@ import ssl
 import subprocess
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import contextmanager
 from datetime import datetime
 from hashlib import sha256
@@ -79,21 +79,25 @@ def assert_holds(job, wanted):
     assert list(job.folder.glob(".partial/*")) == []
 
 
-def unlogged(job, sites):
-    """The visits that have no row. Fails if a row has no visit."""
-    rows, missing = [(row["url"], datetime.fromisoformat(row["time"]).timestamp()) for row in job.sent], []
+def compare_logs(job, sites):
+    """The visits that have no row, and the rows that have no visit."""
+    rows = defaultdict(list)
+    for row in sorted(job.sent, key=lambda row: row["time"]):
+        rows[row["url"]].append(row)
+    without_row = []
     for site in sites:
-        for path in {visit.path for visit in site.visits} | {
-            url[len(site.url("")) :] for url, _ in rows if url.startswith(site.url())
-        }:
-            times = sorted(when for url, when in rows if url == site.url(path))
-            for visit in (visit for visit in site.visits if visit.path == path):
-                if times and times[0] <= visit.came + 0.002:
-                    times.pop(0)
-                else:
-                    missing.append(visit)
-            assert times == [], (site.url(path), times)
-    return missing
+        for visit in site.visits:
+            earlier = [row for row in rows[site.url(visit.path)] if sent_at(row) <= visit.came + 0.002]
+            if earlier:
+                rows[site.url(visit.path)].remove(earlier[-1])
+            else:
+                without_row.append(visit)
+    origins = tuple(site.url() for site in sites)
+    return without_row, [row for url in rows if url.startswith(origins) for row in rows[url]]
+
+
+def sent_at(row):
+    return datetime.fromisoformat(row["time"]).timestamp()
 
 
 def visits(sites):
@@ -154,9 +158,11 @@ def test_kills_among_hostile_servers_break_no_promise(new_site, job, impostors, 
     if spider == "site":
         assert Counter(line["url"] for line in job.lines()) == Counter(url for each in hostile for url in each.pages)
         assert all(line["url"].endswith(line["text"].split()[0]) for line in job.lines() if line["depth"] > 1)
-    missing = unlogged(job, sites)
-    assert [visit for visit in missing if not any(-0.5 < kill - visit.came <= 1 for kill in kills)] == []
-    print(f"{spider}: {len(kills)} kills, {visits(sites)} requests, {len(missing)} without a row, {len(wanted)} files")
+    without_row, unsent = compare_logs(job, sites)
+    assert without_row == []
+    # A kill can come between a request's row and its first byte.
+    assert all(not row["status"] and any(-0.5 < kill - sent_at(row) <= 1 for kill in kills) for row in unsent)
+    print(f"{spider}: {len(kills)} kills, {visits(sites)} requests, {len(unsent)} rows more, {len(wanted)} files")
 
 
 @contextmanager
@@ -201,7 +207,7 @@ def test_a_full_disk_ends_the_run_cleanly_and_the_same_command_finishes(new_site
         assert_only_whole_files(job, wanted.values())
         make_room()
         job.crawl()
-        assert unlogged(job, sites) == []
+        assert compare_logs(job, sites) == ([], [])
         assert Counter(line["url"] for line in job.lines()) == Counter(
             site.url(f"/{number or ''}") for site in sites for number in range(13)
         )

@@ -26,7 +26,7 @@ def swollen(start, filler, mebibytes):
 
 
 def test_markup(job, site):
-    paths = {f"/{number}": markup for number, (markup, _) in enumerate(HOSTILE.values())}
+    paths = {f"/{number}": markup for number, markup in enumerate(HOSTILE.values())}
     site["/"] = page(*paths)
     for path, markup in paths.items():
         site[path] = Answer(markup)

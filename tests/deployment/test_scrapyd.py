@@ -11,7 +11,7 @@ from tests.support import samples
 from tests.support.builds import bare_environment, commit, run
 from tests.support.job import AGENT, Job, until
 from tests.support.servers import Server, free_port
-from tests.support.web import document
+from tests.support.web import document, page
 
 
 class Scrapyd(Server):
@@ -79,6 +79,19 @@ def test_site_and_files_give_results_and_a_report(scrapyd, new_site):
     assert (scrapyd.home / "papers/files/a.pdf").read_bytes() == pdf
     assert pages.host in (scrapyd.home / "pages/report.html").read_text()
     assert papers.host in (scrapyd.home / "papers/report.html").read_text()
+
+
+def test_a_large_page_and_a_parser_run_in_processes_from_the_egg(scrapyd, site):
+    site["/"] = page(text="<b>word</b> " * 20_000)
+    (scrapyd.home / "mine.py").write_text(
+        "import politespiders\n"
+        "def parse(response): return {'words': len(response.css('b')), 'at': politespiders.__file__}"
+    )
+    job = scrapyd.schedule("site", seeds=site.url(), parser="mine.py:parse", POLITE_DIR="parsed")
+    assert "Finished: 1 fetched" in scrapyd.finish(job)
+    (item,) = scrapyd.items(job)
+    assert item["words"] == 20_000
+    assert ".egg" in item["at"]
 
 
 def test_the_same_request_resumes_a_cancelled_job(scrapyd, new_site):

@@ -14,7 +14,9 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 
+from tests.support.crawls import finish
 from tests.support.released import sites
 from tests.support.released.load import DATA, load
 from tests.support.released.sites import HOUR, url
@@ -249,6 +251,22 @@ def test_report_and_why_leave_a_read_only_collection_as_it_is(new_job, left):
     assert_why_on_loop(job.ask("why", url("site", "/loop", host=1)))
 
     assert {path: path.read_bytes() for path in job.folder.iterdir()} == before
+
+
+def test_a_collection_is_not_migrated_under_a_crawl_of_the_release(job):
+    load(job, "site", age=-HOUR)  # so its run's life sign stays fresh
+    with FileLock(job.folder / ".lock"):
+        assert "earlier release" in job.refused("report")
+
+
+def test_workers_that_start_together_right_after_a_kill_migrate_once(new_job, database):
+    jobs = [new_job(name) for name in ("collection", "other")]
+    for job in jobs:
+        job.settings["POLITE_DATABASE"] = database
+    load(jobs[0], "site", age=7)
+    finish(*[job.start("export") for job in jobs])
+    assert copies(jobs[0]) == copies(jobs[1])
+    assert unanswered(jobs[1]) == UNDER_WAY
 
 
 # Clocks and the cache
