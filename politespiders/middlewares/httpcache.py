@@ -43,7 +43,7 @@ class HttpCacheMiddleware(httpcache.HttpCacheMiddleware):
         task = context_of(request).task
         if task:
             await self._large_answers.wait_for_room(task, self.storage.size_of(request))
-        return super().process_request(request)
+        return await super().process_request(request)
 
     def has(self, request: Request) -> bool:
         """Whether the request is likely to be answered from here."""
