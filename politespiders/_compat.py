@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from pydispatch.dispatcher import getAllReceivers
+from pydispatch import dispatcher
 from scrapy import Request
 from scrapy.core.downloader.handlers._base_http import _get_connection_limit as connection_limit
 from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
@@ -59,7 +59,11 @@ def is_stopping_fast(engine: ExecutionEngine) -> bool:
 
 def has_receivers(crawler: Crawler, signal: object) -> bool:
     """Sending a signal is dear even where nobody listens."""
-    return next(getAllReceivers(crawler.signals.sender, signal), None) is not None
+    for sender in (crawler.signals.sender, dispatcher.Any):
+        receivers = dispatcher.connections.get(id(sender))
+        if receivers and (receivers.get(signal) or receivers.get(dispatcher.Any)):
+            return True
+    return False
 
 
 def stock_middlewares(crawler: Crawler) -> list[object]:

@@ -6,12 +6,14 @@ from pathlib import Path
 
 import aiohttp
 import pytest
+from pydispatch import dispatcher
 from scrapy.core import engine
 from scrapy.core.downloader import Downloader, middleware
 from scrapy.downloadermiddlewares import cookies
 
 import politespiders
 from politespiders import _compat
+from tests.support.parts import FakeCrawler
 
 
 @pytest.mark.parametrize(
@@ -29,6 +31,24 @@ from politespiders import _compat
 )
 def test_what_we_reach_for_is_still_used_that_way(owner, use):
     assert use in inspect.getsource(owner)
+
+
+@pytest.mark.parametrize("any_sender", [False, True])
+@pytest.mark.parametrize("any_signal", [False, True])
+def test_every_way_to_connect_counts_as_a_receiver(any_sender, any_signal):
+    crawler = FakeCrawler({})
+    signal = object()
+    how = (dispatcher.Any if any_signal else signal, dispatcher.Any if any_sender else crawler)
+    heard = []
+
+    def receiver():
+        heard.append(True)
+
+    assert not _compat.has_receivers(crawler, signal)
+    dispatcher.connect(receiver, *how)
+    crawler.signals.send_catch_log(signal)
+    assert heard == [_compat.has_receivers(crawler, signal)]
+    dispatcher.disconnect(receiver, *how)
 
 
 def test_the_helpers_take_what_we_pass():

@@ -11,16 +11,11 @@ class Timer(Protocol):
 
 
 class Clock:
+    monotonic = staticmethod(time.monotonic)  # for gaps. It stands still while a laptop sleeps
+    system = staticmethod(time.time)  # this machine's Unix time, which may be wrong
+
     def __init__(self) -> None:
         self._error = 0.0
-
-    def monotonic(self) -> float:
-        """For gaps. It stands still while a laptop sleeps."""
-        return time.monotonic()
-
-    def system(self) -> float:
-        """This machine's Unix time, which may be wrong."""
-        return time.time()
 
     def wall(self) -> float:
         """Unix time. With a shared database it is that server's."""

@@ -83,7 +83,7 @@ class RequestContext:
     can_go_back: bool = False  # its queue would keep it for a later run
 
     # Set on its way through the middlewares.
-    allowed_by: RobotsRules | None = None  # so that its URL is matched once
+    allowed_by: RobotsRules | None = None  # so that it is judged once, while they last
     exchange: Exchange | None = None  # the row of the try that is under way
     transfer: Transfer | None = None  # once it has its turn
     failure: Failure | None = None  # of its last try

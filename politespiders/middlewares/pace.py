@@ -25,6 +25,7 @@ from politespiders.policy.pace import LONGEST_SLEEP, Turn
 from politespiders.policy.purpose import Purpose
 from politespiders.policy.urls import needs_no_network
 from politespiders.politeness.admission import Action, Admission, Decision
+from politespiders.politeness.leases import Leases
 from politespiders.politeness.pacer import Pacer
 from politespiders.politeness.request_log import RequestLog
 from politespiders.politeness.robots import Robots
@@ -41,6 +42,7 @@ class PaceMiddleware:
         admission: Admission,
         robots: Robots,
         pacer: Pacer,
+        leases: Leases,
         addresses: Addresses,
         log: RequestLog,
         clock: Clock,
@@ -50,6 +52,7 @@ class PaceMiddleware:
         self._admission = admission
         self._robots = robots
         self._pacer = pacer
+        self._leases = leases
         self._addresses = addresses
         self._log = log
         self._clock = clock
@@ -69,6 +72,7 @@ class PaceMiddleware:
             part(crawler, Admission),
             part(crawler, Robots),
             part(crawler, Pacer),
+            part(crawler, Leases),
             part(crawler, Addresses),
             part(crawler, RequestLog),
             part(crawler, Clock),
@@ -84,7 +88,11 @@ class PaceMiddleware:
             await self._try(request, clocks)
         if request not in self._in_flight:
             await self._wait_in_line(request, clocks)
+        had_turn_at = self._clock.monotonic()
         await self._log.write_ahead(request)
+        if self._state.drops(request) or self._leases.lapsed_since(had_turn_at):
+            raise NotSent("its turn was lost while its row was written")
+        self._log.announce(request)
 
     async def _try(self, request: Request, clocks: tuple[Site, ...]) -> Decision:
         """Give the request its turn if it may have it. Nothing else runs between the decision and that."""

@@ -77,8 +77,6 @@ def has_everyday_name(name: str) -> bool:
 
 def secret_parameters(text: str) -> Iterator[tuple[str, re.Match[str]]]:
     """The name and the value of each parameter that is named like a secret."""
-    if "=" not in text and "%3" not in text:
-        return
     position = 0
     while found := _PARAMETER.search(text, position):
         position = found.end()
@@ -90,6 +88,8 @@ def secret_parameters(text: str) -> Iterator[tuple[str, re.Match[str]]]:
 
 def mask_parameters(text: str, secret_part: Callable[[str, str], str] = lambda name, value: value) -> str:
     """`secret_part` gives the start of a value that is to be masked, if any."""
+    if "=" not in text and "%3" not in text:
+        return text
     kept = []
     position = 0
     for name, value in secret_parameters(text):

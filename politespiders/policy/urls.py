@@ -51,6 +51,7 @@ def origin_of(url: str) -> str:
     return scheme + parts[3].lower().removesuffix(_DEFAULT_PORTS.get(scheme, ""))
 
 
+@lru_cache(maxsize=1024)
 def host_of(url: str) -> str:
     """The host name or address, in its one canonical spelling."""
     return _host(origin_of(url))
@@ -63,6 +64,7 @@ def _host(origin: str) -> str:
     return authority[1:].partition("]")[0] if authority.startswith("[") else authority.partition(":")[0].rstrip(".")
 
 
+@lru_cache(maxsize=1024)
 def site_of(url: str, by: str = "host") -> str:
     """The name under which a URL is paced: its host without `www.`, or its registered domain."""
     host = host_of(url)

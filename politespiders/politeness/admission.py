@@ -82,12 +82,15 @@ class Admission:
 
     def objection(self, request: Request) -> Decision | None:
         """The part of the decision that is about permission. None leaves it to the pace."""
+        context = context_of(request)
+        known = self._known.rules_for(request)
+        if known and known.rules is context.allowed_by:
+            return None
         failure = self._ruled_out(request)
-        if not failure and context_of(request).purpose is not Purpose.ROBOTS:
-            rules = self._known.rules_for(request)
-            if not rules:
+        if not failure and context.purpose is not Purpose.ROBOTS:
+            if not known:
                 return self._without_rules(request)
-            failure = self.refusal(request, rules)
+            failure = self.refusal(request, known)
         if failure:
             return Decision(Action.REFUSE, failure=failure)
         return None
@@ -121,9 +124,8 @@ class Admission:
         if not self._config.obey_robots or request.meta.get("dont_obey_robotstxt"):
             self._note_waiver(request)
             return None
-        context = context_of(request)
-        if context.allowed_by is known.rules or known.rules.allows(request.url):
-            context.allowed_by = known.rules
+        if known.rules.allows(request.url):
+            context_of(request).allowed_by = known.rules
             return None
         return Failure(Reason.ROBOTS_DISALLOWED, known.rules.rule_for(request.url) or "")
 

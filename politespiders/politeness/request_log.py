@@ -14,7 +14,7 @@ from politespiders.core.context import context_of
 from politespiders.core.parts import part
 from politespiders.core.state import RunState
 from politespiders.core.writer import Writer
-from politespiders.exceptions import NotSent, Stopped
+from politespiders.exceptions import NotSent
 from politespiders.http.headers import header
 from politespiders.politeness.pacer import Pacer
 from politespiders.store.collection import key_of
@@ -83,10 +83,10 @@ class RequestLog:
         except StoreError as error:
             self._state.fail(error)
             raise NotSent(str(error)) from error
-        if self._state.drops(request):
-            raise NotSent(str(Stopped()))
+
+    def announce(self, request: Request) -> None:
         if _compat.has_receivers(self._crawler, signals.request_sent):
-            self._crawler.signals.send_catch_log(signals.request_sent, request=request, exchange=exchange)
+            self._crawler.signals.send_catch_log(signals.request_sent, request=request, exchange=self.exchange(request))
 
     def withdraw(self, request: Request) -> None:
         """It did not leave after all, so this try gets no row."""

@@ -175,16 +175,15 @@ class Copies:
         def parts(after: int) -> Parts:
             for rows in self._result_rows(kind, after):
                 lines = (_moved(data, depth, shown(by)) if depth else data for _, data, depth, by in rows)
-                yield rows[-1][0], b"\n".join(lines) + b"\n"
+                yield rows[-1][0], ("\n".join(lines) + "\n").encode(errors="backslashreplace")
 
         return parts
 
     def _result_rows(self, kind: str, after: int) -> Iterator[list[Row]]:
         """A few megabytes at a time, as one result can be that large."""
-        data = self.db.AS_BYTES.format("data")
-        sizes = f"SELECT id, length({data}) FROM results WHERE kind = ? AND id > ?"
+        sizes = f"SELECT id, {self.db.SIZE_OF.format('data')} FROM results WHERE kind = ? AND id > ?"
         sql = (
-            f"SELECT r.id, {data}, u.depth, (SELECT url FROM urls WHERE key = u.parent) FROM results AS r"
+            "SELECT r.id, r.data, u.depth, (SELECT url FROM urls WHERE key = u.parent) FROM results AS r"
             " LEFT JOIN urls AS u ON u.key = r.source AND u.depth <> r.depth"
             " WHERE r.kind = ? AND r.id > ? AND r.id <= ? ORDER BY 1"
         )
@@ -238,11 +237,10 @@ def _log_line(row: Row) -> Row:
     return (*request, *answer, *rounded, pace_rule, depth, cell(referrer))
 
 
-def _moved(data: bytes, depth: int, referrer: str | None) -> bytes:
+def _moved(data: str, depth: int, referrer: str | None) -> str:
     """A page to which a shorter path was found after it had been fetched."""
     try:
         fields = json.loads(data)
     except ValueError:  # version 0.1.0 could mask a number
         return data
-    line = json.dumps(fields | {"depth": depth, "referrer": referrer}, ensure_ascii=False)
-    return line.encode(errors="backslashreplace")
+    return json.dumps(fields | {"depth": depth, "referrer": referrer}, ensure_ascii=False)

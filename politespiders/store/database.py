@@ -49,7 +49,7 @@ class Database(ABC):
 
     shared: bool  # whether other machines may write at the same time
     NOW: str  # SQL for the database's clock, in Unix seconds
-    AS_BYTES: str  # SQL for a text's UTF-8
+    SIZE_OF: str  # SQL for the bytes in a text
     TYPES: dict[str, str]  # column types for the schema
     statements = 0  # sent so far
     round_trips = 0  # to a server
@@ -170,7 +170,7 @@ class Sqlite(Database):
 
     shared = False
     NOW = "((julianday('now') - 2440587.5) * 86400.0)"
-    AS_BYTES = "CAST({} AS BLOB)"
+    SIZE_OF = "length(CAST({} AS BLOB))"
     TYPES = {"id": "INTEGER PRIMARY KEY", "blob": "BLOB"}
 
     def __init__(self, path: Path, patience: float = 1.0) -> None:

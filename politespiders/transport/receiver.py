@@ -231,6 +231,7 @@ class Receiver:
                 break
             if not in_memory:
                 self._deadline.renew()
+        sink.flush()  # so that a full disk shows here
         if 0 < limit < size and not may_be_cut:
             raise sizes.too_large(request, size, limit)
         if 0 < warning_size < size and expected <= warning_size:
