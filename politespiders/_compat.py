@@ -10,7 +10,7 @@ from scrapy.core.downloader.handlers._base_http import _get_connection_limit as 
 from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.core.engine import ExecutionEngine
 from scrapy.crawler import Crawler
-from scrapy.http import Response
+from scrapy.http import Response, TextResponse
 from scrapy.utils._download_handlers import (
     check_stop_download,
     get_dataloss_msg,
@@ -64,6 +64,11 @@ def has_receivers(crawler: Crawler, signal: object) -> bool:
         if receivers and (receivers.get(signal) or receivers.get(dispatcher.Any)):
             return True
     return False
+
+
+def given_encoding(response: TextResponse) -> str | None:
+    """The one that it was made with. `response.encoding` would go on to detect one."""
+    return response._encoding
 
 
 def stock_middlewares(crawler: Crawler) -> list[object]:

@@ -58,8 +58,12 @@ class Readers:
         if is_small(markup.body):
             with suppress(NotSmall):
                 return facts.read(markup, wanted, only_small=True)
+        return await self.read_page(partial(facts.read, markup, wanted), len(markup.body))
+
+    async def read_page(self, work: Callable[[], T], size: int) -> T:
+        """Within the limits for a page of that many bytes. Raises PageTooLarge."""
         try:
-            return await self.run(partial(facts.read, markup, wanted), _markup_limits(len(markup.body)))
+            return await self.run(work, _page_limits(size))
         except Overrun as overrun:
             raise PageTooLarge(f"reading the page {overrun}") from None
 
@@ -67,7 +71,7 @@ class Readers:
         await self.pool.close()
 
 
-def _markup_limits(size: int) -> Limits:
+def _page_limits(size: int) -> Limits:
     """10 MB of nothing but links take 2 s and 430 MB."""
     cpu_seconds = 5 + 3 * size / 1e6
     return Limits(seconds=20 * cpu_seconds, cpu_seconds=cpu_seconds, memory=max(500_000_000, 55 * size))

@@ -17,6 +17,7 @@ from politespiders.core.writer import Writer
 from politespiders.crawling.items import to_json
 from politespiders.crawling.page_results import PageResults
 from politespiders.crawling.parsers import Parsed
+from politespiders.crawling.response_fields import fields_of, text_of
 from politespiders.crawling.user_parser import UserParser
 from politespiders.crawling.verdict import Verdict
 from politespiders.http.headers import header
@@ -32,6 +33,7 @@ from politespiders.store.rows import Offer, Outcome, Task, UrlNotes, UrlState
 
 logger = logging.getLogger(__name__)
 _TERMS_TRIES = 3  # pages of each site that are searched for its terms
+_SMALL_TEXT = 500_000  # bytes whose encoding is detected in well under 0.1 s
 
 
 class PageReader:
@@ -60,13 +62,15 @@ class PageReader:
         is_markup = plan.announced in ("html", "") or b"<html" in response.body[:1024].lower()
         try:
             page = await self._read_markup(task, response, is_markup)
+            if not is_markup and not self._parser and isinstance(response, TextResponse):
+                page.fields["text"] = await self._plain_text(response)
         except PageTooLarge as error:
             return Verdict(Outcome.of(task, Failure(Reason.TOO_LARGE, str(error))))
         outcome = self._with_links(task, page)
         if self._parser:
             parsed = await self._parser.parse(response)
         else:
-            parsed = _built_in(page, response, is_markup)
+            parsed = Parsed([page.fields], [to_json(page.fields)])
         if parsed.error:
             self._log_error(response.url, parsed.error)
             outcome.fail(Failure(Reason.PARSER_ERROR, parsed.error))
@@ -95,6 +99,12 @@ class PageReader:
         self._note_terms(task.site, page.terms_url)
         return page
 
+    async def _plain_text(self, response: TextResponse) -> str:
+        size = len(response.body)
+        if size <= _SMALL_TEXT:
+            return response.text
+        return await self._readers.read_page(partial(text_of, fields_of(response)), size)
+
     def _note_terms(self, site: str, url: str | None) -> None:
         if self._terms_tries[site] >= _TERMS_TRIES:
             return
@@ -114,9 +124,3 @@ class PageReader:
         """Only the first as a warning: the closing lines count the rest."""
         logger.log(self._error_level, "The parser failed on %s: %s", url, printable(error))
         self._error_level = logging.INFO
-
-
-def _built_in(page: PageFacts, response: Response, is_markup: bool) -> Parsed:
-    if not is_markup and isinstance(response, TextResponse):
-        page.fields["text"] = response.text
-    return Parsed([page.fields], [to_json(page.fields)])

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from scrapy import Request
 from scrapy.http import Response
-from scrapy.utils.python import global_object_name
 from scrapy.utils.response import response_from_dict
 
 from politespiders.crawling.parsers import Parsed, load_parser, parse
+from politespiders.crawling.response_fields import fields_of
 
 
 class LogLine(NamedTuple):
@@ -63,7 +63,7 @@ class ParserJob(NamedTuple):
         assert response.request
         return cls(
             parser=parser,
-            response=response.to_dict() | {"_class": global_object_name(type(response))},
+            response=fields_of(response),
             certificate=response.certificate if isinstance(response.certificate, bytes) else None,
             request_headers=dict(response.request.headers.items()),
             pickled_meta={name: _pickled(value) for name, value in meta.items()},

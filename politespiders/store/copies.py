@@ -93,7 +93,8 @@ class Copies:
                 self._copy(marks, self.log_file, self._log, _LOG_ROW, (LOG_COLUMNS + "\r\n").encode(), afresh)
             for kind in self.collection.note("kinds", ()):
                 if kind != "files":
-                    with self.guard(path := self.folder / f"{kind}.jsonl"):
+                    path = self.folder / f"{kind}.jsonl"
+                    with self.guard(path):
                         self._copy(marks, path, self._results(kind), _RESULT_ROW, b"", stale)
             if stale:
                 marks["revision"] = revision
@@ -113,7 +114,8 @@ class Copies:
         """`row` selects what tells one row from another that has its id."""
         ours = path.parent.resolve() == self.folder.resolve()
         name = path.name if ours else str(path.resolve())
-        mark, stamp = marks.get(name), _stamp(path)
+        mark = marks.get(name)
+        stamp = _stamp(path)
         last, size, changed, *digest = mark if isinstance(mark, list) and len(mark) >= 3 else (0, 0, -1)
         found = self._digest(row, last)
         diverged = bool(last) and (not found or digest not in ([], [found]))
@@ -139,7 +141,8 @@ class Copies:
                 unmarked = file.read(_MOST_UNMARKED)
                 file.seek(0, io.SEEK_END)
             for last, data in parts(last):  # noqa: B007, B020
-                there, unmarked = unmarked[: len(data)], unmarked[len(data) :]
+                there = unmarked[: len(data)]
+                unmarked = unmarked[len(data) :]
                 file.write(data.removeprefix(there))
         marks[name] = [last, *_stamp(path), self._digest(row, last)]
 
@@ -197,7 +200,8 @@ class Copies:
                     size_so_far = 0
 
     def _seeds_mask(self) -> ResultMask:
-        mask, queue = ResultMask(), Queue(self.db, "site")
+        mask = ResultMask()
+        queue = Queue(self.db, "site")
         after = queue.note_seeds(mask, 0)
         while after:
             after = queue.note_seeds(mask, after)

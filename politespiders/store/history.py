@@ -9,7 +9,8 @@ from politespiders.store.database import Database, Row
 from politespiders.store.folder import in_use
 
 _SENT = "time, seconds, required_gap, stated_gap, site, purpose, reason, bytes, run, pace_rule"
-RUNNING, CUT_SHORT = "running", "cut_short"
+RUNNING = "running"
+CUT_SHORT = "cut_short"
 
 
 class PastRun(NamedTuple):
@@ -42,7 +43,8 @@ class DatedRobots(NamedTuple):
 
 
 def runs(db: Database, folder: Path) -> list[PastRun]:
-    now, found = db.now(), []
+    now = db.now()
+    found = []
     sql = "SELECT id, spider, started, alive_until, ended, outcome, details FROM runs ORDER BY id"
     for number, spider, started, alive_until, ended, outcome, text in db.run(sql):
         if ended is None:

@@ -202,14 +202,17 @@ class LinkGraph:
             self.queue.spider,
             after=after,
         )
+        changes: list[tuple[int, UrlState, str | None]] = []
+        for row_id, url, depth, growth, version, _ in rows:
+            skip = self.scope.verdict(url, depth, growth)
+            if skip and version:
+                changes.append((row_id, UrlState.FETCHED, None))
+            elif skip:
+                changes.append((row_id, UrlState.SKIPPED, skip))
         self.db.bulk(
             "UPDATE urls SET state = v.column2, reason = v.column3, status = CASE WHEN version > 0 THEN status END"
             " FROM (VALUES {rows}) AS v WHERE id = v.column1",
-            [
-                (row_id, "fetched", None) if version else (row_id, "skipped", skip)
-                for row_id, url, depth, growth, version, _ in rows
-                if (skip := self.scope.verdict(url, depth, growth))
-            ],
+            changes,
         )
         return last_id(rows)
 

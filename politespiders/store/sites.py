@@ -15,10 +15,10 @@ class RobotsCopy(NamedTuple):
 
 
 def save_robots(db: Database, origin: str, site: str, copy: RobotsCopy) -> None:
-    db.run(
-        "INSERT INTO robots (origin, site, fetched_at, status, problem, body) VALUES (?, ?, ?, ?, ?, ?)"
-        " ON CONFLICT DO NOTHING",
-        *(origin, site, copy.fetched_at, copy.status, copy.problem and clean_detail(copy.problem), copy.body),
+    problem = copy.problem and clean_detail(copy.problem)
+    db.bulk(
+        "INSERT INTO robots (origin, site, fetched_at, status, problem, body) VALUES {rows} ON CONFLICT DO NOTHING",
+        [(origin, site, copy.fetched_at, copy.status, problem, copy.body)],
     )
 
 
@@ -50,8 +50,10 @@ def set_waived(db: Database, site: str) -> None:
 
 
 def set_hold(db: Database, site: str, hold: Failure | None, until: float | None = None) -> None:
-    reason, detail = (hold.reason, clean_detail(hold.detail)) if hold else (None, None)
-    _set(db, site, hold=reason, hold_detail=detail, hold_until=until)
+    if hold:
+        _set(db, site, hold=hold.reason, hold_detail=clean_detail(hold.detail), hold_until=until)
+    else:
+        _set(db, site, hold=None, hold_detail=None, hold_until=until)
 
 
 def clear_holds(db: Database) -> None:

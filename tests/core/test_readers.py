@@ -84,6 +84,17 @@ def test_a_page_that_takes_too_long_fails_alone(job, new_site):
     assert max(other.gaps) < 2
 
 
+def test_a_large_text_file_is_read_as_a_small_one(job, site):
+    line = "Grüße aus Köln\n"
+    site["/"] = page("/small", "/large")
+    site["/small"] = Answer(line.encode(), headers={"Content-Type": "text/plain"})
+    site["/large"] = Answer(line.encode() * 50_000, headers={"Content-Type": "text/plain"})
+    job.crawl(seeds=site.url())
+    texts = {found["url"]: found["text"] for found in job.lines()}
+    assert texts[site.url("/small")] == line
+    assert texts[site.url("/large")] == line * 50_000
+
+
 def peak_megabytes(crawl):
     peak = 0
     while crawl.poll() is None:
