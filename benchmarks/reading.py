@@ -28,7 +28,7 @@ def parse(response):
     until = time.thread_time() + {_PARSER_SECONDS}
     while time.thread_time() < until:
         sum(range(1000))
-    return {{}}
+    return {{"text": "parsed"}}
 """
 
 
