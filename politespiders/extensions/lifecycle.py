@@ -25,7 +25,7 @@ from politespiders.documents.storage import check_store
 from politespiders.extensions import preflight
 from politespiders.extensions.details import arguments_of, details
 from politespiders.extensions.outputs import Outputs
-from politespiders.extensions.summary import Summary, has_transient
+from politespiders.extensions.summary import Summary
 from politespiders.http.addresses import Addresses
 from politespiders.policy.errors import InputError
 from politespiders.policy.secrets import mask
@@ -210,7 +210,7 @@ class Lifecycle:
         if reason != "finished" or totals.queued:
             return
         self._folder.mark_finished()
-        if self._config.built_in and has_transient(totals):
+        if self._config.built_in and totals.transient_failures:
             self._folder.mark_unfinished(_TRANSIENT_LASTS)
 
     def _say_problem(self, problem: Exception) -> None:

@@ -12,9 +12,10 @@ from politespiders.core.console import Console
 from politespiders.core.folder import RunFolder
 from politespiders.core.parts import part
 from politespiders.extensions.tally import Tally
-from politespiders.policy.failures import KINDS, Kind
+from politespiders.policy.failures import KINDS
 from politespiders.politeness.pacer import Pacer
 from politespiders.report.advice import certificate_advice
+from politespiders.report.units import count
 from politespiders.store.totals import Hold, Totals
 
 _ENDINGS = {"finished": "Finished", "shutdown": "Stopped", "closespider_timeout": "Time is up", "error": "Stopped"}
@@ -50,7 +51,7 @@ class Summary:
             )
         else:
             lines.append(f"Everything is in {self._folder.path}; open report.html there.")
-            if totals.queued or reason != "finished" or _transient(totals) > totals.certificate_faults:
+            if totals.queued or reason != "finished" or totals.transient_failures > totals.certificate_faults:
                 lines.append(self._how_to_continue(has_own_scheduler))
         for line in lines:
             self._console.say(line)
@@ -62,14 +63,14 @@ class Summary:
             ending = "Ended with work left"
         yield (
             f"{ending}: {totals.fetched:,} fetched, {failed:,} failed, {totals.queued:,} queued."
-            f" This run sent {_count(self._pacer.sent, 'request')}."
+            f" This run sent {count(self._pacer.sent, 'request')}."
         )
         if failed:
             yield "Failed: " + ", ".join(f"{n:,} {name} ({KINDS[name]})" for name, n in totals.failures.items())
         if totals.certificates:
             yield certificate_advice(totals)
         if self._tally.given_up:
-            requests = _count(self._tally.given_up, "request")
+            requests = count(self._tally.given_up, "request")
             yield f"Given up: {requests} that your code waited for. No queue holds them for a later run."
         if totals.skipped:
             yield "Skipped: " + ", ".join(f"{n:,} {rule}" for rule, n in totals.skipped.items())
@@ -91,7 +92,7 @@ def _left_for_later(totals: Totals) -> Iterator[str]:
     yield from map(_describe, totals.holds)
     for name in ("budget", "cache_miss"):
         if name in totals.deferred:
-            yield f"Left for later ({name}): {_count(totals.deferred[name], 'URL')}"
+            yield f"Left for later ({name}): {count(totals.deferred[name], 'URL')}"
 
 
 def _describe(hold: Hold) -> str:
@@ -102,17 +103,3 @@ def _describe(hold: Hold) -> str:
     if hold.until:
         line += f"; come back after {datetime.fromtimestamp(hold.until, UTC):%Y-%m-%d %H:%M:%S} UTC"
     return line
-
-
-def has_transient(totals: Totals) -> bool:
-    return bool(_transient(totals))
-
-
-def _transient(totals: Totals) -> int:
-    return sum(number for reason, number in totals.failures.items() if KINDS[reason] is Kind.TRANSIENT)
-
-
-def _count(number: int, noun: str) -> str:
-    if number == 1:
-        return f"1 {noun}"
-    return f"{number:,} {noun}s"

@@ -107,6 +107,10 @@ def response_failure(response: Response) -> Failure | None:
     return status_failure(response.status)
 
 
+def lacks_its_end(response: Response) -> bool:
+    return "dataloss" in response.flags or "download_stopped" in response.flags
+
+
 def named_failure(error: BaseException, url: str) -> Failure:
     """For our own requests, each of which must end with a reason even if some other component dropped it.
 

@@ -14,6 +14,7 @@ from scrapy.statscollectors import StatsCollector
 
 from politespiders.core.parts import part
 from politespiders.http.decoding import count_decoded, take_decoder
+from politespiders.http.failures import lacks_its_end
 from politespiders.http.headers import header
 from politespiders.http.sizes import Sizes
 from politespiders.readers.compression import ACCEPTED, BrokenEncoding, Decoder
@@ -55,6 +56,6 @@ class CompressionMiddleware:
         body = b"".join(decoder.unpack(response.body, limit))
         if 0 < limit < len(body):
             raise self._sizes.too_large(request, len(body), limit)
-        if not {"dataloss", "download_stopped"} & set(response.flags):
+        if not lacks_its_end(response):
             decoder.finish()
         return body

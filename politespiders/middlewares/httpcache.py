@@ -14,6 +14,7 @@ from politespiders.core.context import BodyPlace, context_of
 from politespiders.core.large_answers import LargeAnswers
 from politespiders.core.parts import part
 from politespiders.core.state import RunState
+from politespiders.http.failures import lacks_its_end
 from politespiders.policy.errors import InputError
 from politespiders.policy.failures import Kind, Reason
 from politespiders.policy.purpose import Purpose
@@ -96,7 +97,7 @@ class _GuardedStorage:
         context = context_of(request)
         if context.failure and (context.failure.kind is Kind.TRANSIENT or context.failure.reason in _NEVER_STORED):
             return False
-        if response.status == 304 or {"dataloss", "download_stopped"} & set(response.flags):
+        if response.status == 304 or lacks_its_end(response):
             return False
         place = context.body.place if context.body else BodyPlace.MEMORY
         if response.status == 206 and place is not BodyPlace.FILE:

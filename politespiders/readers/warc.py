@@ -163,12 +163,7 @@ class WarcReader:
 
     def _decoded(self, body: bytes, encodings: list[str]) -> bytes:
         """A body that lacks its end is kept, since archives cut long ones."""
-        decoded = b""
-        for piece in Decoder(*encodings).feed(body):
-            decoded += piece
-            if len(decoded) >= self._max_body:
-                break
-        return decoded
+        return b"".join(Decoder(*encodings).unpack(body, self._max_body - 1))  # it stops once past that
 
 
 def _fields(pattern: re.Pattern[bytes], head: bytes) -> dict[bytes, str]:

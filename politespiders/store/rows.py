@@ -132,8 +132,8 @@ class Outcome:
     growth: int = field(default=0, init=False)
 
     @classmethod
-    def of(cls, task: Task, failure: Failure, status: int | None = None) -> "Outcome":
-        return cls(task, UrlState.after(failure), failure.reason, failure.detail, status)
+    def of(cls, task: Task, failure: Failure) -> "Outcome":
+        return cls(task, UrlState.after(failure), failure.reason, failure.detail)
 
     def fail(self, failure: Failure) -> None:
         """Its links are still followed. Nothing else of it is stored, so that `retry` gets it whole."""

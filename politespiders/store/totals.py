@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from politespiders.policy.failures import CERTIFICATE
+from politespiders.policy.failures import CERTIFICATE, KINDS, Kind
 from politespiders.store.collection import Collection
 
 
@@ -31,6 +31,10 @@ class Totals(NamedTuple):
     deferred: dict[str, int]  # those of the queued that have a reason of their own
     holds: list[Hold]
     certificates: dict[str, CertificateFaults]  # by reason
+
+    @property
+    def transient_failures(self) -> int:
+        return sum(urls for reason, urls in self.failures.items() if KINDS[reason] is Kind.TRANSIENT)
 
     @property
     def certificate_faults(self) -> int:
