@@ -23,6 +23,8 @@ _TERMS = re.compile(
     r"|note.legali|termini.(?:di.|d.)(?:uso|utilizzo|servizio)|利用規約|使用条款"
     r"|(?:^|/)(?:terms|tos|legal|agb|cgu)(?:\.\w{3,4}|/)?$"
 )
+_SURELY_PAGES = (".html", ".htm")
+_LONGEST_LINK_TEXT = 300
 _FEED_TYPE = re.compile(r"rss|atom|rdf|json(?!\+oembed)|oai")
 _API_RELS = {"https://api.w.org/", "service-desc", "api-catalog"}
 _OAI = re.compile(r"/oai(?:2|-?pmh)?(?:/request)?/?(?:\?|$)|[?&]verb=Identify", re.I)
@@ -63,14 +65,15 @@ class Page:
         self._folder = self._base.partition("?")[0].rpartition("/")[0] + "/"
 
         self._meta = list(self._read_meta())
-        self._signals = signals_of(self._meta, robots_tags, agent)
+        self.signals: list[str] = sorted(signals_of(self._meta, robots_tags, agent))
         refresh = _REFRESH.match(self._first_meta("refresh"))
         target = self._address(refresh[1] or refresh[2] or refresh[3]) if refresh else None
         self.refresh: str | None = target if target != own_url else None
         self.citation_pdf_url: str | None = self._address(self._first_meta("citation_pdf_url"))
 
+        self._maybe_documents: list[tuple[str, LexborNode]] = []
         followed = self._read_links()
-        if "nofollow" in self._signals:
+        if "nofollow" in self.signals:
             followed = dict.fromkeys(followed, False)
         self.links: list[str] = list(followed)
         self.follow: list[str] = [link for link, allowed in followed.items() if allowed]
@@ -106,7 +109,16 @@ class Page:
             found.setdefault(url, {"url": url, "type": "oai-pmh", "title": ""})
         return list(found.values())
 
-    def fields(self) -> dict[str, Any]:
+    def link_texts(self) -> dict[str, str]:
+        """The words of each link that may lead to a document. Ask before `fields`, which changes the tree."""
+        texts: dict[str, str] = {}
+        for href, node in self._maybe_documents:
+            url = self._resolve(href)
+            if url and not texts.get(url):
+                texts[url] = _words_of_link(node)
+        return texts
+
+    def fields(self, *, content: bool = True, markdown: bool = False) -> dict[str, Any]:
         """The built-in parser's result. In `meta`, a name with several values has a list of them."""
         return dict(self._fields)
 
@@ -129,7 +141,7 @@ class Page:
             "meta": {name: found if len(found) > 1 else found[0] for name, found in values.items()},
             "text": text_of(body),
             "links": self.links,
-            "signals": sorted(self._signals),
+            "signals": self.signals,
         }
 
     def _read_meta(self) -> Iterator[tuple[str, str]]:
@@ -156,6 +168,8 @@ class Page:
             href, mark, _ = href.partition("#")
             if mark and href[-1:] <= " " and href.strip(_EDGE_SPACE):
                 href += mark  # a space before the fragment belongs to the address
+            if href and not href.endswith(_SURELY_PAGES):
+                self._maybe_documents.append((href, node))
             if not hrefs.get(href) and (href or key == "href"):
                 hrefs[href] = not rel or "nofollow" not in rel.lower().replace(",", " ").split()
         check_link_size(len(self._base) * (len(hrefs) + len(self._nodes["link"])))
@@ -188,6 +202,15 @@ def _parse(markup: str, only_small: bool) -> LexborHTMLParser:
     if only_small and not is_small(data):
         raise NotSmall
     return LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
+
+
+def _words_of_link(node: LexborNode) -> str:
+    """A link without words has a title, or a picture that has some."""
+    words = node.text().strip() or node.attrs.get("aria-label") or node.attrs.get("title")
+    if not words:
+        picture = node.css_first("[alt]")
+        words = picture and picture.attrs.get("alt")
+    return " ".join((words or "")[: 10 * _LONGEST_LINK_TEXT].split())[:_LONGEST_LINK_TEXT]
 
 
 def _link(href: str, base: str) -> str | None:
