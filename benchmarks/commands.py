@@ -13,8 +13,9 @@ from pathlib import Path
 
 from benchmarks.measuring import measure, ours
 from politespiders.store import endings, requests, sites
-from politespiders.store.collection import Collection, key_of
+from politespiders.store.collection import Collection
 from politespiders.store.endings import UrlEnding
+from politespiders.store.keys import key_of
 from politespiders.store.requests import Exchange
 
 START = 1_800_000_000.0

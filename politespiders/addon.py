@@ -62,6 +62,7 @@ _IDLE_MIDDLEWARES = (
 )
 _EXTENSIONS = {
     "politespiders.extensions.lifecycle.Lifecycle": -100,
+    "politespiders.extensions.archive.Archive": -97,
     "politespiders.extensions.watchdog.Watchdog": -95,
     "politespiders.extensions.terminal.Terminal": -90,
     "politespiders.extensions.progress.Progress": 0,

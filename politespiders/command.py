@@ -29,12 +29,14 @@ class PoliteCommand(ScrapyCommand):
     requires_crawler_process = False
     settings: Settings
     takes = ""  # its arguments, as the usage line shows them
+    options = ""  # and the options that are its own
+    opts: argparse.Namespace
 
     @abstractmethod
     def answer(self, args: list[str]) -> Answer: ...
 
     def syntax(self) -> str:
-        return f"[options] {self.takes}".strip()
+        return f"[options] {self.takes or self.options}".strip()
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -56,6 +58,7 @@ class PoliteCommand(ScrapyCommand):
 
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
+        self.opts = opts
         try:
             self._check(args)
             facts, lines = self.answer(args)
@@ -75,7 +78,8 @@ class PoliteCommand(ScrapyCommand):
 
     def _check(self, args: list[str]) -> None:
         name = type(self).__module__.rpartition(".")[2]
-        usage = f"Usage: scrapy {name} {self.takes + ' ' if self.takes else ''}[--json] [-s POLITE_DIR=FOLDER]"
+        words = filter(None, (name, self.takes, self.options))
+        usage = f"Usage: scrapy {' '.join(words)} [--json] [-s POLITE_DIR=FOLDER]"
         most = len(args) if self.takes.endswith("...") else int(bool(self.takes))
         if extra := [arg for arg in args if arg.startswith("-")] or args[most:]:
             raise InputError(f"{extra[0]} was not expected. {usage}")

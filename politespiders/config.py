@@ -17,6 +17,7 @@ from politespiders.policy.pace import Limits
 T = TypeVar("T")
 DEFAULTS: dict[str, object] = {
     "POLITE_API_KEY": None,
+    "POLITE_ARCHIVE": None,
     "POLITE_BACKOFF": 5,
     "POLITE_CACHE": None,
     "POLITE_COLLECTION": None,
@@ -62,6 +63,7 @@ class Config:
     max_redirects: int
     cap: int | None
     cache: CacheMode
+    archive: bool | None  # None leaves it to the kind of spider
     max_page_size: int
     processes: int | None  # None leaves it to the machine; with 0 a user's parser runs in the crawl's own
     parser_timeout: float
@@ -117,6 +119,7 @@ class Config:
             max_redirects=read.count("REDIRECT_MAX_TIMES"),
             cap=cap,
             cache=read.cache_mode(),
+            archive=read.flag_if_given("POLITE_ARCHIVE"),
             max_page_size=read.count("POLITE_MAX_PAGE_SIZE"),
             processes=read.count_if_given("POLITE_PROCESSES"),
             parser_timeout=read.number("POLITE_PARSER_TIMEOUT"),
@@ -171,6 +174,14 @@ class _Reader:
 
     def flag(self, name: str) -> bool:
         return self._read(name, self.settings.getbool, lambda value: True, "True or False")
+
+    def flag_if_given(self, name: str) -> bool | None:
+        word = self.text(name).lower()
+        if not word:
+            return None
+        if word in ("on", "off"):
+            return word == "on"
+        return self.flag(name)
 
     def count(self, name: str) -> int:
         return self._read(name, self.settings.getint, lambda value: value >= 0, "a whole number, 0 or more")

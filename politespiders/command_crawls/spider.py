@@ -20,6 +20,7 @@ _UNLESS_TYPED = SETTINGS_PRIORITIES["cmdline"] - 1
 # The project's proxies and headers stay. Its queue, its outputs and its waivers are no part of a command.
 _FORCED = {
     "JOBDIR": None,
+    "POLITE_ARCHIVE": False,
     "POLITE_LOG_FILE": None,
     "ROBOTSTXT_OBEY": True,
     "SCHEDULER": default_settings.SCHEDULER,

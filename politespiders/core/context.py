@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 from weakref import WeakKeyDictionary, ref
 
 from scrapy import Request
@@ -53,6 +53,14 @@ class Transfer:
     ended: float | None = None
     status: int | None = None
     size: int | None = None
+    is_cut: bool = False  # at the limit on its size, and taken all the same
+
+
+class Archived(NamedTuple):
+    """What a later WARC record knows this one by."""
+
+    date: str
+    digest: str
 
 
 @dataclass(slots=True)
@@ -88,6 +96,7 @@ class RequestContext:
     transfer: Transfer | None = None  # once it has its turn
     failure: Failure | None = None  # of its last try
     will_retry: bool = False
+    archived: Archived | None = None  # its last answer
 
     _request: ref[Request] | None = field(default=None, repr=False)
 

@@ -10,6 +10,8 @@ from typing import NamedTuple, Self
 from scrapy.crawler import Crawler
 
 from politespiders import signals
+from politespiders.config import Config
+from politespiders.core.parts import part
 from politespiders.core.readers import process_count
 from politespiders.exceptions import Stopped
 from politespiders.store.rows import Task
@@ -35,7 +37,7 @@ class LargeAnswers:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        answers = cls(_ROOM_FOR_EACH_PROCESS * process_count(crawler))
+        answers = cls(_ROOM_FOR_EACH_PROCESS * process_count(part(crawler, Config), crawler.settings))
         crawler.signals.connect(answers.run_stopping, signals.run_stopping)
         return answers
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Self, TypeVar
 
 from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
 
 from politespiders import signals
 from politespiders.config import Config
@@ -35,7 +36,7 @@ class Readers:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        readers = cls(ProcessPool(process_count(crawler)), part(crawler, RunState))
+        readers = cls(ProcessPool(process_count(part(crawler, Config), crawler.settings)), part(crawler, RunState))
         crawler.signals.connect(readers.close, signals.run_breaking_off)
         return readers
 
@@ -63,7 +64,7 @@ class Readers:
     async def read_page(self, work: Callable[[], T], size: int) -> T:
         """Within the limits for a page of that many bytes. Raises PageTooLarge."""
         try:
-            return await self.run(work, _page_limits(size))
+            return await self.run(work, page_limits(size))
         except Overrun as overrun:
             raise PageTooLarge(f"reading the page {overrun}") from None
 
@@ -71,19 +72,19 @@ class Readers:
         await self.pool.close()
 
 
-def _page_limits(size: int) -> Limits:
+def page_limits(size: int) -> Limits:
     """10 MB of nothing but links take 2 s and 430 MB."""
     cpu_seconds = 5 + 3 * size / 1e6
     return Limits(seconds=20 * cpu_seconds, cpu_seconds=cpu_seconds, memory=max(500_000_000, 55 * size))
 
 
-def process_count(crawler: Crawler) -> int:
+def process_count(config: Config, settings: BaseSettings) -> int:
     """One for each core, as far as the memory goes."""
-    named = part(crawler, Config).processes
+    named = config.processes
     if named is not None:
         return max(named, 1)
     count = usable_cores()
-    for memory in (crawler.settings.getint("MEMUSAGE_LIMIT_MB") << 20, container_memory()):
+    for memory in (settings.getint("MEMUSAGE_LIMIT_MB") << 20, container_memory()):
         if memory:
             count = min(count, (memory - _MEMORY_OF_CRAWL) // _MEMORY_OF_PROCESS)
     return max(count, 1)

@@ -43,10 +43,12 @@ class Arguments(dict[str, str]):
             raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}")
         return int(value) if value else default
 
-    def flag(self, name: str) -> bool:
+    def flag(self, name: str, default: bool = False) -> bool:
         value = self.text(name).lower()
         if value not in ("", "true", "yes", "1", "false", "no", "0"):
             raise InputError(f"{name} must be true or false, not {value!r}")
+        if not value:
+            return default
         return value in ("true", "yes", "1")
 
     def age(self, name: str) -> float | None:

@@ -11,6 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from politespiders import signals
+from politespiders.config import Config
 from politespiders.core.clock import Clock
 from politespiders.core.context import BodyPlan, RequestContext, context_of_answer
 from politespiders.core.folder import RunFolder
@@ -22,15 +23,18 @@ from politespiders.documents.checker import FileCheck
 from politespiders.documents.file_store import FileStore
 from politespiders.documents.storage import open_store
 from politespiders.exceptions import Stopped
-from politespiders.http.headers import redirect_target
+from politespiders.http.headers import header, redirect_target, robots_tags
 from politespiders.http.partial_file import PartialFile
 from politespiders.policy.failures import Failure, Kind, Reason
 from politespiders.policy.filenames import type_of_url
+from politespiders.policy.filetypes import suggested_name
 from politespiders.policy.purpose import Purpose
 from politespiders.policy.redirects import RedirectChain
-from politespiders.policy.secrets import mask_url
+from politespiders.policy.secrets import mask_url, mask_urls_in
+from politespiders.policy.text import printable
 from politespiders.policy.urls import split_login
 from politespiders.processes.pool import ProcessPool
+from politespiders.readers.html.signals import signals_of
 from politespiders.store import files
 from politespiders.store.files import HeldFile
 
@@ -48,6 +52,7 @@ class Downloads:
         state: RunState,
         writer: Writer,
         clock: Clock,
+        token: str,
         awaited: bool,
     ) -> None:
         self.store = store
@@ -56,6 +61,7 @@ class Downloads:
         self._state = state
         self._writer = writer
         self._clock = clock
+        self._token = token
         self._awaited = awaited
 
     @classmethod
@@ -63,9 +69,12 @@ class Downloads:
         """Once the run is open. Downloads that are `awaited` by an item are in no queue, so they go on after a stop."""
         folder = part(crawler, RunFolder).path
         state = part(crawler, RunState)
-        checkers = Readers(ProcessPool(min(process_count(crawler), _MOST_PROCESSES)), state)
+        checkers = Readers(
+            ProcessPool(min(process_count(part(crawler, Config), crawler.settings), _MOST_PROCESSES)), state
+        )
         store = open_store(crawler, folder)
-        downloads = cls(folder, store, checkers, state, part(crawler, Writer), part(crawler, Clock), awaited)
+        token = part(crawler, Config).token
+        downloads = cls(folder, store, checkers, state, part(crawler, Writer), part(crawler, Clock), token, awaited)
         crawler.signals.connect(downloads.run_breaking_off, signals.run_breaking_off)
         return downloads
 
@@ -115,8 +124,17 @@ class Downloads:
         except OSError as error:
             self._state.fail(error)
             raise Stopped from error
-        fetched_at = response.meta.get("cache_timestamp") or self._clock.wall()
-        return HeldFile(mask_url(response.url), path, checked.type, checked.bytes, checked.sha256, fetched_at)
+        name = suggested_name(header(response, "Content-Disposition"))
+        return HeldFile(
+            final_url=mask_url(response.url),
+            path=path,
+            type=checked.type,
+            bytes=checked.bytes,
+            sha256=checked.sha256,
+            fetched_at=response.meta.get("cache_timestamp") or self._clock.wall(),
+            name=printable(mask_urls_in(name)) or None,
+            signals=" ".join(sorted(signals_of((), robots_tags(response), self._token))) or None,
+        )
 
     async def missing(self, path: str, size: int) -> bool:
         if await self.store.has(path, size):

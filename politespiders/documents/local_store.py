@@ -23,7 +23,7 @@ class LocalStore:
     def _put(self, source: Path, stem: str, extension: str, sha256: str) -> Path:
         self._root.mkdir(parents=True, exist_ok=True)
         final = self._root / f"{stem}.{extension}"
-        if final.exists() and _sha256(final) != sha256:  # not ours to overwrite
+        if final.exists() and sha256_of(final) != sha256:  # not ours to overwrite
             final = final.with_name(f"{stem}-{sha256[:12]}.{extension}")
         temporary = self._root / f".{sha256[:24]}-{source.name}.part"
         try:
@@ -50,12 +50,12 @@ class LocalStore:
         old = self._folder / path
         if old.exists():
             (self._folder / "replaced").mkdir(exist_ok=True)
-            shutil.move(old, self._folder / "replaced" / f"{old.stem}-{_sha256(old)[:12]}{old.suffix}")
+            shutil.move(old, self._folder / "replaced" / f"{old.stem}-{sha256_of(old)[:12]}{old.suffix}")
 
     def close(self) -> None:
         """Nothing here is slow."""
 
 
-def _sha256(path: Path) -> str:
+def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return file_digest(file, "sha256").hexdigest()

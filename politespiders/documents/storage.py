@@ -14,8 +14,11 @@ from politespiders.documents.remote.address import Address, is_remote
 from politespiders.policy.errors import InputError
 
 
-def open_store(crawler: Crawler, folder: Path) -> FileStore:
+def open_store(crawler: Crawler, folder: Path, below: str = "") -> FileStore:
+    """`below` names a folder within it."""
     place = str(crawler.settings["FILES_STORE"] or folder / "files")
+    if below:
+        place = f"{place.rstrip('/')}/{below}"
     if not is_remote(place):
         return LocalStore(local_path(place), folder)
     from politespiders.documents.remote.store import RemoteStore

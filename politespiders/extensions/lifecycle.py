@@ -33,10 +33,11 @@ from politespiders.politeness.leases import Leases
 from politespiders.politeness.pacer import Pacer
 from politespiders.scheduler.backlog import Backlog
 from politespiders.scheduler.project_scheduler import pace_project_scheduler
-from politespiders.store import requests, sites
+from politespiders.store import archive, requests, sites
 from politespiders.store.clocks import Clocks
-from politespiders.store.collection import Collection, key_of
+from politespiders.store.collection import Collection
 from politespiders.store.database import StoreError
+from politespiders.store.keys import key_of
 from politespiders.store.totals import Totals
 
 _TRANSIENT_LASTS = 86400.0  # for so long, the same command goes back to failures that may have passed
@@ -124,6 +125,7 @@ class Lifecycle:
                 check_store(self._crawler.settings)
             run = self._start_run(collection, spider)
         with preflight.refusing_copies(config.log_file):
+            archive.repair(self._folder.path)
             self._outputs.open()
             self._folder.keep_reserve()
             self._folder.mark_unfinished()

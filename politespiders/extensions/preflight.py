@@ -10,6 +10,8 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.spider import DefaultSpider
 
 from politespiders.config import Config
+from politespiders.core.cloud import on_scrapy_cloud
+from politespiders.extensions.archive import is_archiving
 from politespiders.policy.errors import InputError
 from politespiders.spiders.base import PoliteSpider
 from politespiders.store.collection import DATABASE_NAME, Collection
@@ -45,6 +47,8 @@ def _warn_of_unseen_requests(settings: BaseSettings) -> None:
 def keeps_files(collection: Collection, spider: Spider) -> bool:
     """Whether this run may put files in FILES_STORE."""
     if isinstance(spider, PoliteSpider) and _downloads_files(collection, spider):
+        return True
+    if on_scrapy_cloud() and is_archiving(spider.crawler):
         return True
     if not spider.settings.getdict("ITEM_PIPELINES"):
         return False

@@ -15,6 +15,14 @@ def header(message: Request | Response, name: str) -> str:
     return value.decode(errors="replace")
 
 
+def robots_tags(response: Response) -> list[str]:
+    """What its headers ask of robots, as values of X-Robots-Tag."""
+    tags = [tag.decode(errors="replace") for tag in response.headers.getlist("X-Robots-Tag")]
+    if header(response, "TDM-Reservation") == "1":
+        tags.append("tdm-reservation")
+    return tags
+
+
 def take_login(url: str) -> tuple[str, dict[str, str | bytes]]:
     """The user's URL without its `user:password@`, and the header that takes their place."""
     url, login = split_login(url)

@@ -29,9 +29,9 @@ from politespiders.policy.redirects import RedirectChain
 from politespiders.policy.urls import resolve
 from politespiders.politeness.pacer import Pacer
 from politespiders.store import files
-from politespiders.store.collection import key_of
 from politespiders.store.endings import UrlEnding
 from politespiders.store.files import HeldFile
+from politespiders.store.keys import key_of
 
 Facts = dict[str, Any]  # of a held file, as an item lists them
 

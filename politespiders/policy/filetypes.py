@@ -1,6 +1,7 @@
 """File types, each known by one name: the extension that a saved file gets."""
 
 from email.message import Message
+from email.utils import collapse_rfc2231_value
 
 from politespiders.policy.errors import InputError
 
@@ -119,13 +120,19 @@ def type_of_content_type(header: str) -> str:
 
 def announced_type(content_type: str, content_disposition: str) -> str:
     """What the server says a file is. The name it suggests goes first, as Content-Type is often a default."""
+    name = suggested_name(content_disposition)
+    return ("." in name and type_of_extension(name)) or type_of_content_type(content_type)
+
+
+def suggested_name(content_disposition: str) -> str:
+    """Empty if it has none. `filename*` goes before `filename`, which is then only its ASCII stand-in."""
     message = Message()
     message["Content-Disposition"] = content_disposition[:2000]
     try:
-        name = message.get_filename("")
+        names = [value for name, value in message.get_params([], "Content-Disposition") if name == "filename"]
+        return collapse_rfc2231_value(names[-1]).strip() if names else ""
     except (TypeError, ValueError):  # a malformed `filename*`
-        name = ""
-    return ("." in name and type_of_extension(name)) or type_of_content_type(content_type)
+        return ""
 
 
 def file_types(name: str, value: str) -> tuple[str, ...]:

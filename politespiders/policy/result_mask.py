@@ -34,23 +34,31 @@ class ResultMask:
         """A page's own address, or a link. Here the keys that a site hands out are masked too."""
         return mask_parameters(url, self._secret_part)
 
+    @property
+    def has_secrets(self) -> bool:
+        return bool(self._given) or any_declared()
+
+    def text(self, text: str, site: str) -> str:
+        """Any text from that site."""
+        return mask_parameters(mask_declared(text, site), self._given_part)
+
     def line(self, line: str, site: str) -> str:
         """A result in JSON, from that site. Only string values can change."""
-        if not self._given and not any_declared():
+        if not self.has_secrets:
             return line
         return _JSON_STRING.sub(partial(self._string, site), line)
 
     def _string(self, site: str, found: re.Match[str]) -> str:
         if found[2]:
             return found[0]
-        text = json.loads(found[1])
-        masked = mask_parameters(mask_declared(text, site), self._given_part)
+        text = json.loads(found[1]) if "\\" in found[1] else found[1][1:-1]
+        masked = self.text(text, site)
         return found[0] if masked == text else json.dumps(masked)
 
     def _given_part(self, name: str, value: str) -> str:
         if len(self._given.get(name, ())) == _MOST_VALUES:
             return value
-        for part in (value, value.rstrip(_PUNCTUATION), value.partition(";")[0]):
+        for part in (value, value.rstrip(_PUNCTUATION), value.partition(";")[0], value.partition("\\")[0]):
             if any(_plain(part) in values for values in self._given.values()):
                 return part
         return ""

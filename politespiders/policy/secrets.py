@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from html import escape
 from urllib.parse import quote, quote_plus, unquote_plus
 
 MASK = "***"
@@ -19,7 +20,7 @@ _EVERYDAY_NAME = re.compile(
     re.IGNORECASE,
 )
 # Length bounds keep the patterns linear on hostile text.
-_PARAMETER = re.compile(r"([?&;]|%3F|%26)([\w.-]{1,60})(=|%3D)", re.IGNORECASE)
+_PARAMETER = re.compile(r"([?&;]|%3F|%26|\\u0026)([\w.-]{1,60})(=|%3D)", re.IGNORECASE)
 _VALUE = re.compile(r"""[^&#\s"'<>]+""")
 _NESTED_VALUE = re.compile(r"""(?:(?!%26|%23)[^&#\s"'<>])+""")  # of a URL inside another's query
 _LOGIN = re.compile(r"(://[^/\s:@]{0,200}:)[^/\s]{1,500}@")
@@ -46,7 +47,7 @@ def declare(secret: str, site: str = "") -> None:
 
 
 def _spellings(secret: str) -> set[str]:
-    return {secret, quote(secret, safe=""), quote_plus(secret)}
+    return {secret, quote(secret, safe=""), quote_plus(secret), escape(secret)}
 
 
 def any_declared() -> bool:
@@ -101,10 +102,14 @@ def mask_parameters(text: str, secret_part: Callable[[str, str], str] = lambda n
 
 def mask_url(url: str) -> str:
     """For a table: without declared secrets, a password, and the values of parameters named like secrets."""
-    url = mask_declared(url)
-    if "@" in url:
-        url = _LOGIN.sub(rf"\1{MASK}@", url)
-    return mask_parameters(url)
+    return mask_parameters(mask_logins(mask_declared(url)))
+
+
+def mask_logins(text: str) -> str:
+    """Without the password of `user:password@` in a URL."""
+    if "@" not in text:
+        return text
+    return _LOGIN.sub(rf"\1{MASK}@", text)
 
 
 def mask_urls_in(text: str) -> str:

@@ -16,6 +16,11 @@ def printable_lines(text: str) -> str:
     return _CONTROL.sub(lambda found: found[0] if found[0] in "\n\t" else printable(found[0]), text)
 
 
+def storable(text: str) -> str:
+    """As every database takes it."""
+    return text.replace("\0", "").encode(errors="replace").decode()
+
+
 def cell(value: object) -> object:
     """A CSV cell that no spreadsheet runs as a formula."""
     if isinstance(value, str) and (value.lstrip()[:1] in ("=", "+", "-", "@") or value[:1] in ("\t", "\r")):

@@ -17,9 +17,9 @@ from politespiders.core.writer import Writer
 from politespiders.exceptions import NotSent
 from politespiders.http.headers import header
 from politespiders.politeness.pacer import Pacer
-from politespiders.store.collection import key_of
 from politespiders.store.database import StoreError, Unavailable
 from politespiders.store.endings import UrlEnding
+from politespiders.store.keys import key_of
 from politespiders.store.requests import Exchange
 from politespiders.store.rows import Task
 

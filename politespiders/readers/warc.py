@@ -33,6 +33,7 @@ class Answer(NamedTuple):
     status: int
     location: str
     body: bytes
+    head: bytes = b""  # its status line and headers
 
 
 class _DamagedError(Exception):
@@ -159,7 +160,7 @@ class WarcReader:
                 body = self._decoded(body, encodings)
             except BrokenEncoding:
                 return None
-        return Answer(url, date, int(status[1]), fields.get(b"location", ""), body[: self._max_body])
+        return Answer(url, date, int(status[1]), fields.get(b"location", ""), body[: self._max_body], head)
 
     def _decoded(self, body: bytes, encodings: list[str]) -> bytes:
         """A body that lacks its end is kept, since archives cut long ones."""

@@ -11,8 +11,8 @@ from politespiders.policy.urls import split_login
 from politespiders.readers.lists.entries import address_of, stripped
 from politespiders.report.advice import advice
 from politespiders.store import files, url_history
-from politespiders.store.collection import key_of
 from politespiders.store.database import Database
+from politespiders.store.keys import key_of
 from politespiders.store.url_history import UrlRow
 
 _MOST_STEPS = 20

@@ -130,6 +130,8 @@ class PoliteSpider(Spider):
 
     def request(self, task: Task, url: str, context: RequestContext, headers: dict[str, str]) -> Request:
         context.task = task
+        if not task.referrer:  # the user gave it, perhaps to another worker
+            self.mask.note(task.url)
         sent: dict[str, str | bytes] = {name: value for name, value in headers.items() if value}
         if self.logins:
             sent |= self.logins.get(origin_of(url), {})

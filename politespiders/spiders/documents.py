@@ -11,7 +11,7 @@ from politespiders.documents.downloads import FILE_HEADERS, Downloads
 from politespiders.policy.failures import Failure
 from politespiders.policy.purpose import Purpose
 from politespiders.spiders.base import PoliteSpider
-from politespiders.store import files
+from politespiders.store import files, files_table
 from politespiders.store.database import last_id
 from politespiders.store.files import HeldFile
 from politespiders.store.rows import Outcome, Task, UrlNotes, UrlState
@@ -68,6 +68,6 @@ class DocumentSpider(PoliteSpider):
         is_file = (outcome.purpose or outcome.task.purpose) is Purpose.FILE
         if not is_file or outcome.state not in (UrlState.FETCHED, UrlState.FAILED):
             return ()
-        rows = await self.writer.commit(files.rows_of, self.queue.db, outcome.task.key)
+        rows = await self.writer.commit(files_table.rows_of, self.queue.db, outcome.task.key)
         self._stored.pop(outcome.task.key, None)
         return rows

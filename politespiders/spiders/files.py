@@ -15,7 +15,7 @@ from politespiders.policy.filetypes import file_types
 from politespiders.policy.purpose import Purpose
 from politespiders.readers.lists.reading import Entry
 from politespiders.spiders.documents import DocumentSpider
-from politespiders.store import files, reopen
+from politespiders.store import files, files_table, reopen
 from politespiders.store.database import last_id
 from politespiders.store.rows import Offer, Task, UrlNotes
 
@@ -112,11 +112,11 @@ class FilesSpider(DocumentSpider):
         """Rows without a URL are items all the same."""
         if not self._without_url:
             return
-        rows = await self.writer.commit(files.rows_without_url, self.queue.db, 0)
+        rows = await self.writer.commit(files_table.rows_without_url, self.queue.db, 0)
         while rows:
             for _, row in rows:
                 yield row
-            rows = await self.writer.commit(files.rows_without_url, self.queue.db, last_id(rows))
+            rows = await self.writer.commit(files_table.rows_without_url, self.queue.db, last_id(rows))
 
     def request_for(self, task: Task) -> Request:
         return self.file_request(task, self._expect, is_guess=task.notes.bare and not task.target)

@@ -28,7 +28,7 @@ from politespiders.policy.urls import resolve, site_of
 from politespiders.readers.apis.pager import Batch, Pager
 from politespiders.spiders.base import PoliteSpider
 from politespiders.store import harvests
-from politespiders.store.collection import key_of
+from politespiders.store.keys import key_of
 from politespiders.store.rows import Offer, Outcome, Result, Task, UrlNotes, UrlState
 
 _LARGEST_ANSWER = 100_000_000  # a thousand whole records outgrow the limit for a page

@@ -1,5 +1,6 @@
 """`scrapy crawl site`: the pages of some sites, and the documents that they link to."""
 
+import shlex
 from collections.abc import AsyncIterator, Sequence
 from functools import partial
 from typing import Any
@@ -8,9 +9,11 @@ from scrapy import Request
 from scrapy.http import Response
 
 from politespiders.core.context import BodyPlace, RequestContext, context_of_answer
+from politespiders.core.folder import RunFolder
+from politespiders.core.parts import part
 from politespiders.crawling.arguments import LIST_ARGUMENTS, Arguments, batches
 from politespiders.crawling.pages import PageReader
-from politespiders.crawling.parsers import absolute, load_parser
+from politespiders.crawling.parser_choice import PARSER_ARGUMENTS, ParserChoice, named_in
 from politespiders.crawling.sitemaps import Sitemaps
 from politespiders.crawling.verdict import Verdict
 from politespiders.http.headers import redirect_target
@@ -22,12 +25,12 @@ from politespiders.policy.redirects import too_long
 from politespiders.policy.scope import FILTER_NAME, Scope
 from politespiders.readers.sitemaps import MAX_SITEMAP_BYTES
 from politespiders.spiders.documents import DocumentSpider
-from politespiders.store import reopen
+from politespiders.store import reopen, seeds
 from politespiders.store.budget import Budget
 from politespiders.store.links import LinkGraph
 from politespiders.store.rows import NO_NOTES, Offer, Outcome, Result, Task, UrlNotes, UrlState
 
-_KEPT = ("depth", "external", "sitemaps", "files", "parser")  # by later runs, as are the filters
+_KEPT = ("depth", "external", "sitemaps", "files", *PARSER_ARGUMENTS)  # by later runs, as are the filters
 _SEEDS_A_COMMIT = 20_000  # fewer would rewrite the same pages of the index more often; more would slow Ctrl-C
 _BARE = UrlNotes(bare=True)
 
@@ -43,8 +46,7 @@ class SiteSpider(DocumentSpider):
         super().check()
         args = self.args
         self._named = {name: value for name, value in args.items() if name in _KEPT or self.takes(name)}
-        if args.text("parser"):
-            self._named["parser"] = absolute(args.text("parser"))
+        self._named |= named_in(args)
         limit = self.settings.getint("DEPTH_LIMIT")
         if limit:  # Scrapy counts from 0, and we from 1
             self._named["depth"] = str(min(args.number("depth") or limit + 1, limit + 1))
@@ -62,9 +64,7 @@ class SiteSpider(DocumentSpider):
         types = file_types("files", kept.text("files"))
         self.scope = Scope(kept.number("depth", 4), filters, kept.flag("external"), types)
         self._wants_sitemaps = kept.flag("sitemaps") and self.scope.depth != 1
-        self._parser = kept.text("parser")
-        if self._parser:
-            load_parser(self._parser)  # so that a mistake shows before the first request
+        self._choice = ParserChoice.of(kept)
 
     async def prepare(self, first: bool) -> None:
         writer = self.writer
@@ -87,7 +87,27 @@ class SiteSpider(DocumentSpider):
         has_new_site = await self._add_seeds()
         if before:
             await self._judge_anew(before, changed=has_new_site or kept != earlier or not before["settled"])
+            await self._point_to_reparse(earlier)
         await writer.commit(writer.collection.set_note, "site", state | {"settled": True, "counted": self.rationed})
+
+    async def _point_to_reparse(self, earlier: dict[str, str]) -> None:
+        """The same parser named again, with nothing left to fetch, has most likely been edited."""
+        named = named_in(self.args)
+        if not named or not await self.writer.commit(self.queue.has_pages):
+            return
+        is_new = any(earlier.get(name, "") != value for name, value in named.items())
+        if is_new or not await self.writer.commit(self.queue.waiting):
+            arguments = " ".join(f"-a {name}={shlex.quote(self.args[name])}" for name in named)
+            self.console.remark(
+                "Pages of earlier runs keep their lines. To read them anew from the archive, without a request:"
+                f" scrapy reparse {arguments} -O out.jsonl {self._collection_options()}"
+            )
+
+    def _collection_options(self) -> str:
+        options = f"-s POLITE_DIR={shlex.quote(str(part(self.crawler, RunFolder).path))}"
+        if self.writer.db.shared:
+            options += " -s POLITE_DATABASE=..."
+        return options
 
     async def _set_up(self, first: bool) -> None:
         collection = self.writer.collection
@@ -96,7 +116,7 @@ class SiteSpider(DocumentSpider):
             self.writer.later(collection.add_kinds, "files")
         await self.open_downloads(first)
         self._graph = LinkGraph(collection, self.queue, self.scope)
-        self._pages = PageReader.from_crawler(self.crawler, self._parser, self.mask)
+        self._pages = PageReader.from_crawler(self.crawler, self._choice, self.mask)
         self._sitemaps = Sitemaps.from_crawler(self.crawler, self.queue)
         if self.rationed:
             self.budget = Budget(self.queue, self._per_host, self._top_n)
@@ -105,8 +125,11 @@ class SiteSpider(DocumentSpider):
         """Returns whether they bring in a new site."""
         has_new_site = False
         for entries in batches(self._seeds or iter(()), _SEEDS_A_COMMIT):
-            offers = [self._seed(entry.url, entry.bare) for entry in entries if entry.url]
+            usable = [(self._seed(entry.url, entry.bare), entry.id) for entry in entries if entry.url]
+            offers = [offer for offer, _ in usable]
             self.writer.later(self.queue.refuse, {entry.text for entry in entries if not entry.url}, Purpose.PAGE)
+            ids = [(self.queue.key(offer.url), name) for offer, name in usable if name]
+            self.writer.later(seeds.add_ids, self.writer.db, self.writer.run, ids)
             has_new_site |= await self.writer.commit(self._graph.seed, offers)
         await self.writer.walk(partial(self.queue.note_seeds, self.mask))
         return has_new_site

@@ -2,7 +2,6 @@
 
 import json
 import time
-from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +13,6 @@ DATABASE_NAME = "collection.db"
 SCHEMA_PREFIX = "collection_"
 LIFE = 10.0  # seconds that a run, and its lease on sites, outlive their last sign of life
 EARLIER_RELEASE_AT_WORK = "A crawl of an earlier release is using this collection. Let it end, or stop it, first."
-
-
-def key_of(*parts: str) -> bytes:
-    """A row's identity. A URL's is `key_of(spider, url)`: URLs can be too long for PostgreSQL's indexes."""
-    return blake2b(" ".join(parts).encode(errors="replace"), digest_size=16).digest()
 
 
 def connect(url: str, schema_name: str) -> Database:

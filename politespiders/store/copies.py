@@ -11,7 +11,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import UTC, datetime
-from functools import cache
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -19,13 +19,12 @@ from filelock import FileLock
 
 from politespiders.policy.errors import InputError
 from politespiders.policy.failures import KINDS
-from politespiders.policy.result_mask import ResultMask
-from politespiders.policy.secrets import mask_declared, mask_url
 from politespiders.policy.text import cell, iso_time
-from politespiders.store import files
-from politespiders.store.collection import DATABASE_NAME, Collection, key_of
-from politespiders.store.database import Row, last_id
-from politespiders.store.queue import Queue
+from politespiders.store import files_table
+from politespiders.store.collection import DATABASE_NAME, Collection
+from politespiders.store.database import Row
+from politespiders.store.keys import key_of
+from politespiders.store.results import StoredLines
 
 logger = logging.getLogger(__name__)
 LOG_NAME = "requests.csv"
@@ -39,7 +38,7 @@ _MOST_UNMARKED = 1 << 24
 _BYTES_A_PART = 1 << 22
 Parts = Iterator[tuple[int, bytes]]  # each with the last id in it
 _LOG_ROW = "SELECT run, seq, time FROM requests WHERE id = ?"
-_RESULT_ROW = "SELECT data FROM results WHERE id = ?"
+_RESULT_ROW = "SELECT data, packed FROM results WHERE id = ?"
 
 
 def check_free(folder: Path) -> None:
@@ -50,9 +49,14 @@ def check_free(folder: Path) -> None:
                 raise InputError(f"{folder} holds a {name} but no collection. Give POLITE_DIR a folder of its own.")
 
 
+def is_a_copy(path: Path) -> bool:
+    return path.name.lower() in _NAMES and (path.parent / _MARKS).exists()
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """Write a file that appears whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.name}.new")
     try:
         with temporary.open("wb") as file:
@@ -95,7 +99,7 @@ class Copies:
                 if kind != "files":
                     path = self.folder / f"{kind}.jsonl"
                     with self.guard(path):
-                        self._copy(marks, path, self._results(kind), _RESULT_ROW, b"", stale)
+                        self._copy(marks, path, partial(self._results, kind), _RESULT_ROW, b"", stale)
             if stale:
                 marks["revision"] = revision
             if marks != before:
@@ -148,7 +152,9 @@ class Copies:
 
     def _digest(self, row: str, number: int) -> str:
         found = self.db.run(row, number)
-        return key_of(*map(str, found[0])).hex() if found else ""
+        if not found:
+            return ""
+        return key_of(*[str(value) for value in found[0] if value is not None]).hex()
 
     def _set_aside(self, path: Path) -> None:
         """It may be the only record of what happened after the backup was made."""
@@ -169,48 +175,22 @@ class Copies:
             csv.writer(text).writerows(map(_log_line, rows))
             yield rows[-1][0], text.getvalue().encode()
 
-    def _results(self, kind: str) -> Callable[[int], Parts]:
-        seeds_mask = cache(self._seeds_mask)  # it reads every seed, and few referrers need it
-
-        def shown(url: str | None) -> str | None:
-            return url if not url or mask_url(url) == url else mask_declared(seeds_mask().url(url))
-
-        def parts(after: int) -> Parts:
-            for rows in self._result_rows(kind, after):
-                lines = (_moved(data, depth, shown(by)) if depth else data for _, data, depth, by in rows)
-                yield rows[-1][0], ("\n".join(lines) + "\n").encode(errors="backslashreplace")
-
-        return parts
-
-    def _result_rows(self, kind: str, after: int) -> Iterator[list[Row]]:
-        """A few megabytes at a time, as one result can be that large."""
-        sizes = f"SELECT id, {self.db.SIZE_OF.format('data')} FROM results WHERE kind = ? AND id > ?"
-        sql = (
-            "SELECT r.id, r.data, u.depth, (SELECT url FROM urls WHERE key = u.parent) FROM results AS r"
-            " LEFT JOIN urls AS u ON u.key = r.source AND u.depth <> r.depth"
-            " WHERE r.kind = ? AND r.id > ? AND r.id <= ? ORDER BY 1"
-        )
-        for page in self.db.pages(sizes, kind, after=after, size=500):
-            size_so_far = 0
-            for number, size in page:
-                size_so_far += size
-                if size_so_far >= _BYTES_A_PART or number == last_id(page):
-                    yield self.db.run(sql, kind, after, number)
-                    after = number
-                    size_so_far = 0
-
-    def _seeds_mask(self) -> ResultMask:
-        mask = ResultMask()
-        queue = Queue(self.db, "site")
-        after = queue.note_seeds(mask, 0)
-        while after:
-            after = queue.note_seeds(mask, after)
-        return mask
+    def _results(self, kind: str, after: int) -> Parts:
+        """A few megabytes at a time."""
+        part = bytearray()
+        for number, line in StoredLines(self.db).after(kind, after):
+            part += line.encode(errors="backslashreplace")
+            part += b"\n"
+            if len(part) >= _BYTES_A_PART:
+                yield number, bytes(part)
+                part.clear()
+        if part:
+            yield number, bytes(part)
 
     def write_files_table(self) -> None:
         if "files" not in self.collection.note("kinds", ()):
             return
-        names = [*files.COLUMNS, *files.user_columns(self.db)]
+        names = files_table.columns(self.db)
         # Without the byte-order mark, spreadsheets misread the user's own columns.
         with (
             self.lock,
@@ -220,7 +200,7 @@ class Copies:
         ):
             writer = csv.writer(text)
             writer.writerow(map(cell, names))
-            writer.writerows([cell(row.get(name)) for name in names] for row in files.table(self.db))
+            writer.writerows([cell(row.get(name)) for name in names] for row in files_table.rows(self.db, names))
 
 
 def _stamp(path: Path) -> tuple[int, int]:
@@ -239,12 +219,3 @@ def _log_line(row: Row) -> Row:
     answer = (status, KINDS.get(reason), reason, cell(detail), size, cell(content_type))
     rounded = [value and round(value, 3) for value in seconds]
     return (*request, *answer, *rounded, pace_rule, depth, cell(referrer))
-
-
-def _moved(data: str, depth: int, referrer: str | None) -> str:
-    """A page to which a shorter path was found after it had been fetched."""
-    try:
-        fields = json.loads(data)
-    except ValueError:  # version 0.1.0 could mask a number
-        return data
-    return json.dumps(fields | {"depth": depth, "referrer": referrer}, ensure_ascii=False)

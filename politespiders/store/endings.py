@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from politespiders.policy.failures import Failure
 from politespiders.policy.purpose import Purpose
 from politespiders.policy.secrets import mask_url
-from politespiders.store.collection import key_of
 from politespiders.store.database import Database, Row
+from politespiders.store.keys import key_of
 from politespiders.store.requests import Exchange, clean_detail
 from politespiders.store.rows import UrlState
 

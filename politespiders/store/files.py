@@ -1,42 +1,14 @@
 """The rows that asked for files, the files' names, and the facts of those that are held."""
 
 import json
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from politespiders.policy.failures import KINDS
 from politespiders.policy.filenames import distinct_stem, safe_stem, stem_for_url, stem_key
-from politespiders.policy.secrets import mask_url, mask_urls_in
-from politespiders.policy.text import iso_time
+from politespiders.policy.secrets import mask_url
+from politespiders.policy.text import storable
 from politespiders.store.database import Database, Row, last_id
 
-COLUMNS = (
-    "id",
-    "url",
-    "final_url",
-    "state",
-    "path",
-    "type",
-    "bytes",
-    "sha256",
-    "failure_kind",
-    "failure_reason",
-    "attempts",
-    "fetched_at",
-)
-_FACTS = (
-    "u.state, COALESCE(u.reason, (SELECT hold FROM sites WHERE site = u.site)), u.attempts,"
-    " f.final_url, f.path, f.type, f.bytes, f.sha256, f.fetched_at"
-)
-_ASKED = (
-    f"SELECT r.id, r.name, r.url, r.columns, {_FACTS} FROM file_rows AS r"
-    " LEFT JOIN urls AS u ON u.key = r.key LEFT JOIN files AS f ON f.key = r.key WHERE "
-)
-_MET = (
-    f"SELECT u.id, '', u.url, '{{}}', {_FACTS} FROM urls AS u LEFT JOIN files AS f ON f.key = u.key"
-    " WHERE u.purpose = 'file' AND u.state <> 'skipped' AND u.site <> ''"
-    " AND NOT EXISTS (SELECT 1 FROM file_rows WHERE key = u.key) AND "
-)
 _NAME_IS_REUSED = "name IN (SELECT name FROM file_rows WHERE id > ? AND name <> '')"
 
 
@@ -47,18 +19,16 @@ class HeldFile(NamedTuple):
     bytes: int
     sha256: str
     fetched_at: float
+    name: str | None = None  # as Content-Disposition gives it
+    signals: str | None = None  # with spaces between them
 
 
 def add_rows(db: Database, spider: str, rows: Sequence[tuple[bytes, str, str, dict[str, str]]]) -> None:
     """Rows of the user's table: the URL's key, the id, the URL and the other columns."""
     db.bulk(
         "INSERT INTO file_rows (spider, key, name, url, columns) VALUES {rows}",
-        [(spider, key, _storable(name), _storable(mask_url(url)), json.dumps(more)) for key, name, url, more in rows],
+        [(spider, key, storable(name), storable(mask_url(url)), json.dumps(more)) for key, name, url, more in rows],
     )
-
-
-def _storable(text: str) -> str:
-    return text.replace("\0", "").encode(errors="replace").decode()
 
 
 def last_row(db: Database) -> int:
@@ -139,12 +109,11 @@ def claim_stems(db: Database, wanted: Sequence[tuple[bytes, str, str]]) -> dict[
 
 
 def mark_held(db: Database, key: bytes, file: HeldFile) -> None:
-    sql = "UPDATE files SET final_url = ?, path = ?, type = ?, bytes = ?, sha256 = ?, fetched_at = ? WHERE key = ?"
-    db.run(sql, *file, key)
+    db.run(f"UPDATE files SET {' = ?, '.join(HeldFile._fields)} = ? WHERE key = ?", *file, key)
 
 
 def held(db: Database, key: bytes) -> HeldFile | None:
-    sql = "SELECT final_url, path, type, bytes, sha256, fetched_at FROM files WHERE key = ? AND path IS NOT NULL"
+    sql = f"SELECT {', '.join(HeldFile._fields)} FROM files WHERE key = ? AND path IS NOT NULL"
     return next(map(HeldFile._make, db.run(sql, key)), None)
 
 
@@ -174,60 +143,4 @@ def held_otherwise(db: Database, types: Sequence[str], last: int) -> dict[bytes,
 
 def forget(db: Database, keys: Sequence[bytes]) -> None:
     """These files have gone missing."""
-    db.among(
-        "UPDATE files SET final_url = NULL, path = NULL, type = NULL, bytes = NULL, sha256 = NULL, fetched_at = NULL"
-        " WHERE key IN ({list})",
-        keys,
-    )
-
-
-def user_columns(db: Database) -> list[str]:
-    names: dict[str, object] = {}
-    for rows in db.pages("SELECT id, columns FROM file_rows WHERE columns <> '{}' AND id > ?"):
-        for _, columns in rows:
-            names.update(json.loads(columns))
-    return [_own_name(name) for name in names]
-
-
-def _own_name(name: str) -> str:
-    return f"{name} (yours)" if name in COLUMNS else name
-
-
-def table(db: Database) -> Iterator[dict[str, Any]]:
-    """The rows of files.csv: the user's table in its order, then the files that crawls came across."""
-    for sql in (_ASKED + "r.id > ?", _MET + "u.id > ?"):
-        for rows in db.pages(sql):
-            yield from map(_shown, rows)
-
-
-def rows_of(db: Database, key: bytes) -> list[dict[str, Any]]:
-    rows = db.run(_ASKED + "r.key = ? ORDER BY r.id", key) or db.run(_MET + "u.key = ?", key)
-    return [_shown(row) for row in rows]
-
-
-def rows_without_url(db: Database, after: int) -> list[tuple[int, dict[str, Any]]]:
-    """The next rows that name no usable URL, each after its number."""
-    return [(row[0], _shown(row)) for row in db.page(_ASKED + "u.site || '' = '' AND r.id > ?", after=after, size=500)]
-
-
-def _shown(row: Row) -> dict[str, Any]:
-    _, name, url, columns, state, reason, attempts, final_url, path, file_type, size, sha256, fetched_at = row
-    if path:
-        state = "held"
-    elif state != "failed":
-        state = "queued"
-    shown = dict.fromkeys(COLUMNS) | {
-        "id": name,
-        "url": mask_url(url),
-        "final_url": final_url,
-        "state": state,
-        "path": path,
-        "type": file_type,
-        "bytes": size,
-        "sha256": sha256,
-        "attempts": attempts,
-        "fetched_at": fetched_at and iso_time(fetched_at),
-    }
-    if not path and reason in KINDS:
-        shown |= {"failure_kind": str(KINDS[reason]), "failure_reason": reason}
-    return shown | {_own_name(name): mask_urls_in(value) for name, value in json.loads(columns).items()}
+    db.among(f"UPDATE files SET {' = NULL, '.join(HeldFile._fields)} = NULL WHERE key IN ({{list}})", keys)

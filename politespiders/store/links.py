@@ -11,15 +11,16 @@ from typing import NamedTuple
 from politespiders.policy.failures import Failure, Reason
 from politespiders.policy.scope import Scope
 from politespiders.policy.urls import path_of, site_of
+from politespiders.store import seeds, stored_links
 from politespiders.store.collection import Collection
-from politespiders.store.database import last_id
+from politespiders.store.database import Row, last_id
 from politespiders.store.queue import Queue
 from politespiders.store.rows import Offer, Outcome, UrlNotes, UrlState
 
 _REMEMBERED = 200_000  # URLs whose repeated links cost no statement
 _LONGEST_CYCLE = 25
 _LINKING = (
-    "SELECT u.id, u.key, u.url, u.depth, u.growth, u.hops, u.target, l.from_private, l.targets"
+    "SELECT u.id, u.key, u.url, u.depth, u.growth, u.hops, u.target, l.from_private, l.targets, l.packed"
     " FROM urls AS u JOIN links AS l ON l.key = u.key WHERE "
 )
 
@@ -72,6 +73,7 @@ class LinkGraph:
         """Returns whether the seeds brought in a new site."""
         self._catch_up()
         grown = self._add_roots({(site_of(offer.url), "") for offer in offers})
+        seeds.claim_places(self.db, [(self.queue.key(offer.url), offer.url) for offer in offers])
         self._spread([], offers)
         return grown
 
@@ -80,11 +82,7 @@ class LinkGraph:
         self._catch_up()
         with_links = [outcome for outcome in outcomes if outcome.links is not None]
         sources = list(map(_linking, with_links))
-        self.db.bulk(
-            "INSERT INTO links VALUES {rows} ON CONFLICT (key) DO UPDATE"
-            " SET from_private = excluded.from_private, targets = excluded.targets",
-            [(source.key, int(source.from_private), "\n".join(source.links)) for source in sources],
-        )
+        stored_links.save(self.db, with_links)
         sources += self._sources([outcome.task.key for outcome in outcomes if outcome.status == 304])
         if any(outcome.results and outcome.depth != outcome.task.depth for outcome in outcomes):
             self._revise()
@@ -116,8 +114,10 @@ class LinkGraph:
         seen = self._seen
         target = source.target
         if target:
-            if source.depth == 1 and not scope.inside(target):
-                yield from self._bring_in(target)
+            if source.depth == 1:
+                seeds.claim_target(self.db, source.key, target)
+                if not scope.inside(target):
+                    yield from self._bring_in(target)
             skip = scope.verdict(target, source.depth, source.growth)
             purpose = scope.purpose(target)
             yield Offer(
@@ -231,6 +231,6 @@ def _linking(outcome: Outcome) -> Linking:
     )
 
 
-def _source(row: tuple[object, ...]) -> Linking:
-    *fields, targets = row[1:]
-    return Linking._make((*fields, str(targets).split()))
+def _source(row: Row) -> Linking:
+    *fields, targets, packed = row[1:]
+    return Linking._make((*fields, stored_links.urls_in(targets, packed)))

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+
+from filelock import Timeout
 
 from politespiders.policy.errors import InputError
 from politespiders.policy.filenames import safe_stem
-from politespiders.store import history, requests, schema
+from politespiders.store import archive, history, requests, schema
 from politespiders.store.collection import DATABASE_NAME, EARLIER_RELEASE_AT_WORK, SCHEMA_PREFIX, Collection, connect
 from politespiders.store.database import Database, ReadOnlySqlite, Sqlite
 from politespiders.store.folder import Folder, in_use, newest
@@ -83,3 +85,9 @@ def recover_open_requests(collection: Collection, folder: Path) -> None:
                 f"UPDATE runs SET alive_until = {lapsed} WHERE alive_until > {lapsed} AND id IN ({{list}})", killed
             )
             requests.adopt_open(db)
+
+
+def recover_archive(folder: Path) -> None:
+    """Unless a crawl is writing to it."""
+    with suppress(Timeout), closing(Folder(folder)):
+        archive.repair(folder)

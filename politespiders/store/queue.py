@@ -7,15 +7,18 @@ from dataclasses import dataclass, field
 from politespiders.policy.purpose import Purpose
 from politespiders.policy.result_mask import ResultMask
 from politespiders.policy.urls import site_of
-from politespiders.store.collection import key_of
+from politespiders.store import seeds
 from politespiders.store.database import Database, Row, last_id
+from politespiders.store.keys import key_of
+from politespiders.store.packing import pack
 from politespiders.store.requests import Source, clean_detail
 from politespiders.store.rows import NO_NOTES, Offer, Outcome, Task, UrlNotes, UrlState
 
 _NEXT_HOP = -1  # the rank of a URL that is on its way through redirects
 _NEXT_TASKS = (
     "SELECT u.rank, u.id, u.key, u.url, u.site, u.depth, u.hops, u.target, u.version,"
-    " (SELECT url FROM urls WHERE key = u.parent), u.purpose, u.may_be_private, u.notes FROM urls AS u"
+    f" (SELECT url FROM urls WHERE key = u.parent), {seeds.SEED_URL}, {seeds.SEED_ID},"
+    " u.purpose, u.may_be_private, u.notes FROM urls AS u"
     " WHERE u.spider = ? AND u.site = ? AND u.state = 'queued' ORDER BY u.rank, u.inlinks DESC, u.id LIMIT ?"
 )
 
@@ -74,36 +77,49 @@ class Queue:
         """Add URLs, or improve on what is known of them. Returns the answered ones that are now shallower."""
         best = self._best_for_each_url(offers)
         sql = "SELECT key, state, reason, depth, status, version, site FROM urls WHERE key IN ({list})"
-        judged_anew = []
-        raised = []
+        judged_anew = {}
+        raised = {}
         shallower = []
         for key, state, reason, depth, status, version, site in self.db.among(sql, list(best)):
             offer = best.pop(key)
             if state == UrlState.SKIPPED and status is None:
                 differs = offer.skip != reason or offer.depth != depth
                 if differs and _worth(offer.skip, offer.depth) <= _worth(reason, depth):
-                    judged_anew.append(self._offered(key, offer))
+                    judged_anew[key] = offer
             elif not offer.skip and offer.depth < depth:
-                raised.append((key, offer.depth, offer.parent, offer.growth, int(offer.may_be_private)))
+                raised[key] = offer
                 if state == UrlState.QUEUED:
                     self._arrivals.add(site, offer.depth, 0)
                 if version or state == UrlState.REDIRECTED:
                     shallower.append(key)
+        added = judged_anew | best
+        seed_of = seeds.of_links(self.db, _links(added | raised))
+        self._add(added, seed_of)
+        self._raise(raised, seed_of)
+        return shallower
+
+    def _add(self, offers: Mapping[bytes, Offer], seed_of: Mapping[bytes, bytes]) -> None:
         self.db.bulk(
             "INSERT INTO urls (key, spider, url, site, purpose, state, reason, parent, depth, rank, hops, growth,"
-            " may_be_private, notes) VALUES {rows} ON CONFLICT (key) DO UPDATE SET purpose = excluded.purpose,"
+            " may_be_private, notes, seed) VALUES {rows} ON CONFLICT (key) DO UPDATE SET purpose = excluded.purpose,"
             " state = excluded.state, reason = excluded.reason, parent = excluded.parent, depth = excluded.depth,"
             " rank = excluded.rank, hops = excluded.hops, growth = excluded.growth,"
-            " may_be_private = excluded.may_be_private, notes = excluded.notes, site = excluded.site",
-            judged_anew + [self._offered(key, offer) for key, offer in best.items()],
+            " may_be_private = excluded.may_be_private, notes = excluded.notes, site = excluded.site,"
+            " seed = excluded.seed",
+            [self._offered(key, offer, seed_of.get(key)) for key, offer in offers.items()],
         )
+
+    def _raise(self, offers: Mapping[bytes, Offer], seed_of: Mapping[bytes, bytes]) -> None:
+        blob = self.db.TYPES["blob"]
         self.db.bulk(
             "UPDATE urls SET depth = v.column2, rank = CASE WHEN rank < 0 THEN rank ELSE v.column2 END,"
-            f" parent = CAST(v.column3 AS {self.db.TYPES['blob']}), growth = v.column4,"
+            f" parent = CAST(v.column3 AS {blob}), seed = CAST(v.column6 AS {blob}), growth = v.column4,"
             " may_be_private = may_be_private | v.column5 FROM (VALUES {rows}) AS v WHERE key = v.column1",
-            raised,
+            [
+                (key, offer.depth, offer.parent, offer.growth, int(offer.may_be_private), seed_of.get(key))
+                for key, offer in offers.items()
+            ],
         )
-        return shallower
 
     def _best_for_each_url(self, offers: Iterable[Offer]) -> dict[bytes, Offer]:
         best: dict[bytes, Offer] = {}
@@ -114,7 +130,7 @@ class Queue:
                 best[key] = offer
         return best
 
-    def _offered(self, key: bytes, offer: Offer) -> Row:
+    def _offered(self, key: bytes, offer: Offer, seed: bytes | None) -> Row:
         site = self.site(offer.url)
         rank = -offer.hops or offer.depth
         reason = offer.skip
@@ -142,6 +158,7 @@ class Queue:
             offer.growth,
             int(offer.may_be_private),
             None if offer.notes == NO_NOTES else offer.notes.to_json(),
+            seed,
         )
 
     def refuse(self, texts: Iterable[str], purpose: Purpose) -> None:
@@ -167,16 +184,28 @@ class Queue:
         self.db.bulk(
             "UPDATE urls SET state = v.column2, reason = v.column3, detail = v.column4, status = NULLIF(v.column5, 0),"
             " target = v.column6, notes = COALESCE(v.column7, notes), purpose = v.column8, site = v.column9,"
-            " rank = v.column10, attempts = attempts + v.column11, version = v.column12, answered_at = ?"
+            " rank = v.column10, attempts = attempts + v.column11, version = v.column12, answered_at = ?,"
+            " gone = COALESCE(CAST(v.column13 AS INTEGER), gone)"
             " FROM (VALUES {rows}) AS v WHERE id = v.column1",
             [self._settled(outcome) for outcome in done],
             now,
         )
-        self.db.bulk(
-            "INSERT INTO results (key, kind, data, depth, source) VALUES {rows} ON CONFLICT DO NOTHING",
-            [(*result, outcome.task.key) for outcome in done for result in outcome.results],
-        )
+        self._store_results(done)
         return done
+
+    def _store_results(self, outcomes: Sequence[Outcome]) -> None:
+        self.db.among(
+            "UPDATE urls SET results_after = COALESCE((SELECT max(id) FROM results), 0) WHERE id IN ({list})",
+            [outcome.task.id for outcome in outcomes if outcome.has_changed],
+        )
+        self.db.bulk(
+            "INSERT INTO results (key, kind, data, packed, depth, source) VALUES {rows} ON CONFLICT DO NOTHING",
+            [
+                (result.key, result.kind, *pack(result.data), result.depth, outcome.task.key)
+                for outcome in outcomes
+                for result in outcome.results
+            ],
+        )
 
     def _settled(self, outcome: Outcome) -> Row:
         task = outcome.task
@@ -187,6 +216,7 @@ class Queue:
         else:
             site = self.site(task.url)
             rank = outcome.depth
+        is_gone = outcome.is_gone
         return (
             task.id,
             outcome.state,
@@ -200,6 +230,7 @@ class Queue:
             rank,
             _attempts(outcome),
             task.version + int(outcome.state is UrlState.FETCHED),
+            None if is_gone is None else int(is_gone),
         )
 
     def requeue(self, keys: Sequence[bytes]) -> None:
@@ -228,6 +259,17 @@ class Queue:
             mask.note(url)
         return last_id(rows)
 
+    def mask_of_seeds(self) -> ResultMask:
+        """The whole walk at once."""
+        mask = ResultMask()
+        after = self.note_seeds(mask, 0)
+        while after:
+            after = self.note_seeds(mask, after)
+        return mask
+
+    def has_pages(self) -> bool:
+        return bool(self.db.run("SELECT 1 FROM results WHERE kind = 'pages' LIMIT 1"))
+
     def has_results(self, keys: Sequence[bytes]) -> set[bytes]:
         return {key for (key,) in self.db.among("SELECT key FROM results WHERE key IN ({list})", keys)}
 
@@ -235,6 +277,15 @@ class Queue:
 def _task(row: Row) -> Task:
     *plain, purpose, may_be_private, notes = row
     return Task._make((*plain, Purpose(purpose), bool(may_be_private), UrlNotes.from_json(notes)))
+
+
+def _links(offers: Mapping[bytes, Offer]) -> list[seeds.Link]:
+    """Those that need a seed. One that is held back gets it when it is let in."""
+    return [
+        seeds.Link(key, offer.url, offer.parent, offer.hops)
+        for key, offer in offers.items()
+        if offer.parent and not offer.skip and offer.purpose is not Purpose.API
+    ]
 
 
 def _attempts(outcome: Outcome) -> int:

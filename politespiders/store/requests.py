@@ -15,7 +15,7 @@ from politespiders.store.database import Database, Row
 
 _COLUMNS = (
     "run, seq, time, site, key, method, url, purpose, attempt, source, status, reason, detail, bytes, content_type,"
-    " seconds, gap, required_gap, stated_gap, pace_rule, depth, referrer"
+    " seconds, gap, required_gap, stated_gap, pace_rule, depth, referrer, archive_file, archive_offset"
 )
 NO_ANSWER_YET = "the run ended before its answer was recorded"
 
@@ -51,6 +51,8 @@ class Exchange:
     required_gap: float | None = None
     stated_gap: float | None = None
     pace_rule: str = ""
+    archive_file: int | None = None  # its number among the run's
+    archive_offset: int | None = None
 
     def row(self, run: int) -> Row:
         reason = None
@@ -81,6 +83,8 @@ class Exchange:
             self.pace_rule,
             self.depth,
             printable(mask_url(self.referrer)[:4000]),
+            self.archive_file,
+            self.archive_offset,
         )
 
 

@@ -1,16 +1,18 @@
 """A URL's row as typed records: offered to the queue, handed out as a task, and settled by an outcome."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import NamedTuple
 
-from politespiders.policy.failures import Failure, Kind
+from politespiders.policy.failures import Failure, Kind, Reason
 from politespiders.policy.harvests import Progress
 from politespiders.policy.purpose import Purpose
 from politespiders.policy.redirects import RedirectChain
 from politespiders.store.requests import Exchange
+
+_GONE = (301, 308, 404, 410)
 
 
 class UrlState(StrEnum):
@@ -38,6 +40,8 @@ class UrlNotes(NamedTuple):
     digest: str = ""
     etag: str = ""
     last_modified: str = ""
+    archived_at: str = ""  # its WARC record's date and digest, to which that of a 304 refers
+    archived_digest: str = ""
 
     # A file or an API's page follows its redirects within its own row.
     redirects: RedirectChain | None = None
@@ -99,6 +103,8 @@ class Task(NamedTuple):
     target: str | None  # where it has led so far
     version: int  # how often it has been fetched
     referrer: str | None
+    seed: str
+    seed_id: str | None
     purpose: Purpose
     may_be_private: bool
     notes: UrlNotes
@@ -124,8 +130,10 @@ class Outcome:
     notes: UrlNotes | None = None  # None keeps them
     purpose: Purpose | None = None  # None keeps it
     results: Sequence[Result] = ()
+    has_changed: bool = False  # then its results, even if it has none, replace those of earlier fetches
     offers: Sequence[Offer] = ()
     links: Sequence[str] | None = None  # None keeps those of an earlier fetch
+    link_texts: Mapping[str, str] = field(default_factory=dict)
     from_private: bool = False  # whether the answer came from a private address
     exchange: Exchange | None = None
     depth: int = field(default=0, init=False)  # by the time it is stored, which may be less than the task's
@@ -135,10 +143,20 @@ class Outcome:
     def of(cls, task: Task, failure: Failure) -> "Outcome":
         return cls(task, UrlState.after(failure), failure.reason, failure.detail)
 
+    @property
+    def is_gone(self) -> bool | None:
+        """None if it proves nothing, as with an outage or a passing redirect."""
+        if self.state is UrlState.FETCHED or self.reason == Reason.PARSER_ERROR:
+            return False
+        if self.status in _GONE or self.reason == "not_a_page":
+            return True
+        return None
+
     def fail(self, failure: Failure) -> None:
         """Its links are still followed. Nothing else of it is stored, so that `retry` gets it whole."""
         self.state = UrlState.FAILED
         self.reason = failure.reason
         self.detail = failure.detail
         self.results = ()
+        self.has_changed = False
         self.notes = None

@@ -1,7 +1,14 @@
 """The tables. Each entry of a list is one version; a change is a new entry, so that old stores migrate."""
 
+from collections.abc import Callable, Sequence
+
 from politespiders.policy.errors import InputError
 from politespiders.store.database import Database, patiently
+from politespiders.store.migrations import mark_latest_results
+from politespiders.store.seeds import give_stored_urls_their_seeds
+
+Step = str | Callable[[Database], None]  # statements, or a function
+Versions = Sequence[Step | tuple[Step, ...]]
 
 _REQUEST = """
     run BIGINT NOT NULL, seq BIGINT NOT NULL, time DOUBLE PRECISION NOT NULL, site TEXT NOT NULL, key {blob} NOT NULL,
@@ -10,7 +17,7 @@ _REQUEST = """
     stated_gap DOUBLE PRECISION, pace_rule TEXT, depth INTEGER, referrer TEXT, UNIQUE (run, seq)
 """
 
-COLLECTION = [
+COLLECTION: Versions = [
     """
     CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
     CREATE TABLE runs (
@@ -73,6 +80,26 @@ COLLECTION = [
         '"hopped_in": ', '"redirected_in": ')
     WHERE notes IS NOT NULL
     """,
+    (
+        """
+        ALTER TABLE urls ADD COLUMN seed {blob};
+        ALTER TABLE urls ADD COLUMN results_after BIGINT NOT NULL DEFAULT 0;
+        ALTER TABLE urls ADD COLUMN gone INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE results ADD COLUMN packed {blob};
+        ALTER TABLE links ADD COLUMN packed {blob};
+        ALTER TABLE files ADD COLUMN name TEXT;
+        ALTER TABLE files ADD COLUMN signals TEXT;
+        ALTER TABLE requests ADD COLUMN archive_file INTEGER;
+        ALTER TABLE requests ADD COLUMN archive_offset BIGINT;
+        ALTER TABLE open_requests ADD COLUMN archive_file INTEGER;
+        ALTER TABLE open_requests ADD COLUMN archive_offset BIGINT;
+        CREATE TABLE seed_ids (key {blob} PRIMARY KEY, name TEXT NOT NULL, run BIGINT NOT NULL);
+        CREATE TABLE seed_places (place TEXT PRIMARY KEY, seed {blob} NOT NULL);
+        UPDATE urls SET gone = 1 WHERE version > 0 AND (status IN (301, 308, 404, 410) OR reason = 'not_a_page')
+        """,
+        give_stored_urls_their_seeds,
+        mark_latest_results,
+    ),
 ]
 
 # Crawls of different releases share these while they run, so a new version would stop the older ones.
@@ -92,32 +119,42 @@ CLOCKS = [
 ]
 
 
-def is_outdated(db: Database, versions: list[str]) -> bool:
+def is_outdated(db: Database, versions: Versions) -> bool:
     """Whether an earlier release has made this database."""
     return 0 < _version(db, versions) < len(versions)
 
 
-def migrate(db: Database, versions: list[str]) -> None:
+def migrate(db: Database, versions: Versions) -> None:
     """Bring the database up to the last version, all at once or not at all."""
     if _version(db, versions) == len(versions):
         return
     patiently(lambda: _upgrade(db, versions))
 
 
-def _upgrade(db: Database, versions: list[str]) -> None:
+def _upgrade(db: Database, versions: Versions) -> None:
     with db.writing():
         db.prepare()
         done = _version(db, versions)
         if not done:
             db.run("CREATE TABLE schema_version (version INTEGER NOT NULL)")
             db.run("INSERT INTO schema_version VALUES (0)")
-        for script in versions[done:]:
-            for statement in script.format(**db.TYPES).split(";"):
-                db.run(statement)
+        for version in versions[done:]:
+            _apply(db, version)
         db.run("UPDATE schema_version SET version = ?", len(versions))
 
 
-def _version(db: Database, versions: list[str]) -> int:
+def _apply(db: Database, change: Step | tuple[Step, ...]) -> None:
+    if isinstance(change, tuple):
+        for step in change:
+            _apply(db, step)
+    elif isinstance(change, str):
+        for statement in change.format(**db.TYPES).split(";"):
+            db.run(statement)
+    else:
+        change(db)
+
+
+def _version(db: Database, versions: Versions) -> int:
     version: int = db.value("SELECT version FROM schema_version") if db.has_table("schema_version") else 0
     if version > len(versions):
         raise InputError(f"The database has schema version {version}, from a newer politespiders. Please upgrade.")

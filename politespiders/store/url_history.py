@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from politespiders.store.collection import key_of
 from politespiders.store.database import Database
+from politespiders.store.keys import key_of
 
 _ATTEMPT = ("time", "run", "url", "attempt", "source", "status", "reason", "detail", "bytes", "seconds")
 

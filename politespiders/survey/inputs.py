@@ -13,7 +13,7 @@ from pathlib import Path
 
 from politespiders.policy.robots import MAX_ROBOTS_BYTES, AgentLines
 from politespiders.processes.machine import usable_cores
-from politespiders.readers.warc import WarcReader, is_warc
+from politespiders.readers.warc import Answer, WarcReader, is_warc
 from politespiders.survey.rows import Row, answer_row, file_row
 
 PIECE_BYTES = 2 * 1024 * 1024
@@ -44,7 +44,7 @@ class _Piece:
     def read(self, user_agent: str) -> Batch:
         reader = _reader(self.path)
         start = self.start if self.starts_at_record else reader.next_start(self.start, self.end)
-        rows = [answer_row(*answer, user_agent) for answer in reader.answers(start, self.end)]
+        rows = [_row_of(answer, user_agent) for answer in reader.answers(start, self.end)]
         return Batch(rows, reader.damaged, start, reader.stopped_at)
 
 
@@ -118,7 +118,7 @@ def read_files(files: Iterable[Path], user_agent: str, workers: int | None) -> I
         stopped_at = batch.stopped_at
         yield batch
     for reader in map(_reader, unsplittable):
-        rows = (answer_row(*answer, user_agent) for answer in reader.answers())
+        rows = (_row_of(answer, user_agent) for answer in reader.answers())
         while some := list(islice(rows, 5000)):
             yield Batch(some)
         yield Batch(damaged=reader.damaged)
@@ -176,3 +176,7 @@ def _start_worker() -> None:
             os._exit(1)
 
     threading.Thread(target=leave_with_parent, daemon=True).start()
+
+
+def _row_of(answer: Answer, user_agent: str) -> Row:
+    return answer_row(answer.url, answer.date, answer.status, answer.location, answer.body, user_agent)

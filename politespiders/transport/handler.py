@@ -125,6 +125,7 @@ class HttpHandler(BaseDownloadHandler):
                 transfer.ended = self._clock.monotonic()
                 if transfer.status is not None:
                     transfer.size = receiver.size
+                    transfer.is_cut = receiver.is_cut
             if context.task:
                 await self._large_answers.wait_for_room(context.task, buffer.tell())
             return receiver.response()

@@ -40,6 +40,7 @@ class Receiver:
     def __init__(self, crawler: Crawler, sizes: Sizes, request: Request, deadline: Deadline, buffer: IO[bytes]) -> None:
         """`buffer` takes a body that is meant for memory."""
         self.size = 0
+        self.is_cut = False
         self._crawler = crawler
         self._sizes = sizes
         self._request = request
@@ -232,7 +233,9 @@ class Receiver:
             if not in_memory:
                 self._deadline.renew()
         sink.flush()  # so that a full disk shows here
-        if 0 < limit < size and not may_be_cut:
-            raise sizes.too_large(request, size, limit)
+        if 0 < limit < size:
+            if not may_be_cut:
+                raise sizes.too_large(request, size, limit)
+            self.is_cut = True
         if 0 < warning_size < size and expected <= warning_size:
             sizes.warn(request, size, warning_size)

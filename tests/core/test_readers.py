@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from politespiders.config import Config
 from politespiders.core import readers
+from politespiders.core.parts import part
 from politespiders.core.readers import Readers, process_count
 from politespiders.processes.pool import ProcessPool
 from politespiders.processes.process import Limits
@@ -71,7 +73,8 @@ async def test_want_of_memory_never_gives_part_of_a_page(monkeypatch):
 def test_there_is_a_process_for_each_core_as_far_as_the_memory_goes(monkeypatch, settings, container, count):
     monkeypatch.setattr(readers, "usable_cores", lambda: 64)
     monkeypatch.setattr(readers, "container_memory", lambda: container)
-    assert process_count(FakeCrawler(settings)) == count
+    crawler = FakeCrawler(settings)
+    assert process_count(part(crawler, Config), crawler.settings) == count
 
 
 def test_a_page_that_takes_too_long_fails_alone(job, new_site):

@@ -1,5 +1,5 @@
 from politespiders.policy.purpose import Purpose
-from politespiders.store import files
+from politespiders.store import files, files_table
 from politespiders.store.files import HeldFile
 from politespiders.store.rows import Offer
 from tests.support.rows import queued, settle, url
@@ -24,7 +24,7 @@ def hold(queue, path):
 
 
 def shown(queue):
-    return {row["id"]: (row["state"], row["path"]) for row in files.table(queue.db)}
+    return {row["id"]: (row["state"], row["path"]) for row in files_table.rows(queue.db, files_table.columns(queue.db))}
 
 
 def test_every_row_is_accounted_for(queue):
@@ -33,8 +33,8 @@ def test_every_row_is_accounted_for(queue):
     settle(queue, url("2"), "failed", reason="not_found")
     held = ("held", "files/one.pdf")
     assert shown(queue) == {"one": held, "again": held, "two": ("failed", None), "three": ("queued", None)}
-    assert [row["id"] for row in files.rows_of(queue.db, key)] == ["one", "again"]
-    assert files.user_columns(queue.db) == ["url (yours)"]
+    assert [row["id"] for row in files_table.rows_of(queue.db, key)] == ["one", "again"]
+    assert files_table.columns(queue.db)[-2:] == ["signals", "url (yours)"]
 
 
 def test_names_differ_even_on_a_disk_that_ignores_case(queue):

@@ -3,7 +3,8 @@
 from contextlib import closing, contextmanager
 
 from politespiders.store import requests
-from politespiders.store.collection import Collection, key_of
+from politespiders.store.collection import Collection
+from politespiders.store.keys import key_of
 from politespiders.store.requests import Exchange
 
 START = 1_800_000_000.0

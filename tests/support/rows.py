@@ -1,6 +1,6 @@
 """Short ways to put rows into the store and to look at them."""
 
-from politespiders.store.collection import key_of
+from politespiders.store.keys import key_of
 from politespiders.store.requests import Exchange, Source
 from politespiders.store.rows import Outcome, UrlState
 

@@ -20,11 +20,18 @@ class Markup(NamedTuple):
     agent: str = ""  # our lower-case product token
 
 
+class FieldChoice(NamedTuple):
+    content: bool = True
+    markdown: bool = False
+
+
 class PageFacts(NamedTuple):
     follow: list[str]
     nofollow: list[str]
     refresh: str | None
     terms_url: str | None
+    signals: list[str]
+    link_texts: dict[str, str]
     fields: dict[str, Any]
 
 
@@ -45,14 +52,16 @@ def read(markup: Markup, facts: Callable[[Page], T], only_small: bool = False) -
         raise MemoryError from error
 
 
-def page_facts(page: Page, *, with_fields: bool, with_terms: bool) -> PageFacts:
+def page_facts(page: Page, *, choice: FieldChoice | None, with_terms: bool) -> PageFacts:
+    """Without a `choice` there are no fields."""
     terms_url = None
     if with_terms:  # before the fields, for which hidden links are taken out of the tree
         terms_url = page.terms_url
+    link_texts = page.link_texts()
     fields = {}
-    if with_fields:
-        fields = page.fields()
-    return PageFacts(page.follow, page.nofollow, page.refresh, terms_url, fields)
+    if choice:
+        fields = page.fields(content=choice.content, markdown=choice.markdown)
+    return PageFacts(page.follow, page.nofollow, page.refresh, terms_url, page.signals, link_texts, fields)
 
 
 def landing_facts(page: Page) -> LandingFacts:

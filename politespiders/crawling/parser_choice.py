@@ -1,0 +1,36 @@
+"""The arguments that say what is made of a page: in `crawl site`, and in `reparse`."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from politespiders.crawling.arguments import Arguments
+from politespiders.crawling.parsers import absolute, load_parser
+from politespiders.policy.errors import InputError
+from politespiders.readers.html.facts import FieldChoice
+
+PARSER_ARGUMENTS = ("parser", "content", "markdown")
+
+
+class ParserChoice(NamedTuple):
+    parser: str  # the user's, if any
+    fields: FieldChoice | None  # else those of the built-in one
+
+    @classmethod
+    def of(cls, arguments: Arguments) -> "ParserChoice":
+        """The parser is loaded, so that a mistake shows before any work."""
+        fields = FieldChoice(content=arguments.flag("content", default=True), markdown=arguments.flag("markdown"))
+        parser = arguments.text("parser")
+        if not parser:
+            return cls("", fields)
+        load_parser(parser)
+        return cls(parser, None)
+
+
+def named_in(arguments: Mapping[str, str]) -> dict[str, str]:
+    """As they are kept for later runs."""
+    named = {name: arguments[name].strip() for name in PARSER_ARGUMENTS if name in arguments}
+    if named.get("parser") and Arguments(named).flag("markdown"):
+        raise InputError("markdown is a field of the built-in parser, which yours replaces. Leave out one of the two.")
+    if "parser" in named:
+        named["parser"] = absolute(named["parser"])
+    return named

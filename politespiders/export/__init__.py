@@ -1,0 +1,1 @@
+"""Results as one table with fixed column types: JSON Lines, CSV or Parquet."""

@@ -1,0 +1,1 @@
+"""Reads archived pages anew, without a request."""

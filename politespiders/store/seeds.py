@@ -1,0 +1,95 @@
+"""The seeds' ids, and which seed each URL belongs to. All functions run inside a transaction.
+
+`urls.seed` is that seed's key. It is null for a seed itself, and for a URL that has never been queued.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from politespiders.policy.seeds import folder_of, places_of, seed_of_link
+from politespiders.policy.text import storable
+from politespiders.store.database import Database
+
+# Of the row `u`.
+SEED_URL = "COALESCE((SELECT url FROM urls WHERE key = u.seed), u.url)"
+SEED_ID = "(SELECT name FROM seed_ids WHERE key = COALESCE(u.seed, u.key))"
+_PARENTS_AT_ONCE = 100
+
+
+class Link(NamedTuple):
+    key: bytes
+    url: str
+    parent: bytes
+    hops: int  # redirects, which stay with their seed wherever they lead
+
+
+def add_ids(db: Database, run: int, ids: Iterable[tuple[bytes, str]]) -> None:
+    """Of a list's rows with one URL the first counts. A later run's list overrules it."""
+    first: dict[bytes, str] = {}
+    for key, name in ids:
+        first.setdefault(key, name)
+    db.bulk(
+        "INSERT INTO seed_ids (key, name, run) VALUES {rows} ON CONFLICT (key) DO UPDATE"
+        " SET name = excluded.name, run = excluded.run WHERE seed_ids.run < excluded.run",
+        [(key, storable(name), run) for key, name in first.items()],
+    )
+
+
+def claim_places(db: Database, seeds: Iterable[tuple[bytes, str]]) -> None:
+    """Each seed, given as its key and its URL, gets its folder and its site unless another has them."""
+    places: dict[str, bytes] = {}
+    for key, url in seeds:
+        folder = folder_of(url)
+        if folder not in places:
+            places[folder] = key
+            places.setdefault(folder.partition("/")[0], key)
+    db.bulk("INSERT INTO seed_places VALUES {rows} ON CONFLICT DO NOTHING", list(places.items()))
+
+
+def claim_target(db: Database, key: bytes, target: str) -> None:
+    """A seed, or one of its hops, redirects to `target`."""
+    sql = "INSERT INTO seed_places SELECT ?, COALESCE(seed, key) FROM urls WHERE key = ? ON CONFLICT DO NOTHING"
+    db.run(sql, folder_of(target), key)
+
+
+def of_links(db: Database, links: Sequence[Link]) -> Mapping[bytes, bytes]:
+    """Each link's seed, by its key."""
+    sql = "SELECT key, url, COALESCE(seed, key) FROM urls WHERE key IN ({list})"
+    parents = db.among(sql, list({link.parent for link in links}))
+    seed_of = {key: seed for key, _, seed in parents}
+    places = {key: places_of(url) for key, url, _ in parents}
+    places |= {link.key: places_of(link.url) for link in links}
+    sql = "SELECT place, seed FROM seed_places WHERE place IN ({list})"
+    claimed: dict[str, bytes] = dict(db.among(sql, list(set(chain.from_iterable(places.values())))))
+    found = {}
+    for link in links:
+        seed = seed_of.get(link.parent, link.parent)
+        if not link.hops:
+            seed = seed_of_link(places[link.key], places.get(link.parent, []), seed, claimed)
+        found[link.key] = seed
+    return found
+
+
+def give_stored_urls_their_seeds(db: Database) -> None:
+    """For a migration: along the paths by which they were reached."""
+    db.run("CREATE INDEX urls_parent ON urls (parent)")
+    seeds = "SELECT id, key, url FROM urls WHERE spider || '' = 'site' AND parent IS NULL AND site <> '' AND id > ?"
+    for rows in db.pages(seeds):
+        claim_places(db, [row[1:] for row in rows])
+    for rows in db.pages(seeds):
+        _pass_down(db, [key for _, key, _ in rows])
+    db.run("DROP INDEX urls_parent")
+
+
+def _pass_down(db: Database, parents: list[bytes]) -> None:
+    sql = "SELECT key, url, parent, hops, depth FROM urls WHERE parent IN ({list}) AND state <> 'skipped'"
+    while parents:
+        children = db.among(sql, parents[-_PARENTS_AT_ONCE:])
+        del parents[-_PARENTS_AT_ONCE:]
+        for _, url, parent, hops, depth in children:
+            if hops and depth == 1:
+                claim_target(db, parent, url)
+        found = of_links(db, [Link(*child[:4]) for child in children])
+        db.bulk("UPDATE urls SET seed = v.column2 FROM (VALUES {rows}) AS v WHERE key = v.column1", list(found.items()))
+        parents += found
