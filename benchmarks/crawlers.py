@@ -1,5 +1,6 @@
 """Each crawler's command line, and what it has left behind."""
 
+import csv
 import json
 import re
 import shutil
@@ -83,6 +84,11 @@ def urls_in(pages: Path) -> list[str]:
     """The pages in a JSON Lines file that came with some text."""
     with pages.open() as lines:
         return [urldefrag(page["url"]).url for page in map(json.loads, lines) if page.get("text")]
+
+
+def bytes_received(log: Path) -> int:
+    with log.open(newline="") as file:
+        return sum(int(row["bytes"] or 0) for row in csv.DictReader(file))
 
 
 def urls_saved(folder: Path) -> list[str]:

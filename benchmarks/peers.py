@@ -12,6 +12,7 @@ import sys
 import tempfile
 import zlib
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import scrapy
@@ -21,6 +22,8 @@ from benchmarks.contest import CRAWLEE, OURS, STOCK, WGET, Contest
 from benchmarks.crawlers import Missing, crawlee, stock, stock_site, urls_in, wget, write_list
 from benchmarks.measuring import FLAT_OUT, CommandFailed, machine, measure, ours
 from benchmarks.servers import Site, Web
+
+LEAN = {"content": False, "POLITE_ARCHIVE": False}  # only what the peers do too
 
 
 def serve_docs(job: Contest, root: Path, copies: int = 1) -> Path:
@@ -36,7 +39,7 @@ def serve_docs(job: Contest, root: Path, copies: int = 1) -> Path:
 
 def crawl_docs(job: Contest, root: Path, copies: int) -> None:
     seeds, at, got = serve_docs(job, root, copies), job.scratch, {}
-    if job.run(OURS, lambda: ours(at / "ours", "crawl", "site", seeds=seeds, depth=0, **FLAT_OUT)):
+    if job.run(OURS, lambda: ours(at / "ours", "crawl", "site", seeds=seeds, depth=0, **FLAT_OUT, **LEAN)):
         got[OURS] = urls_in(at / "ours/pages.jsonl")
     if job.run(STOCK, lambda: stock_site(seeds, at / "stock.jsonl", **FLAT_OUT)):
         got[STOCK] = urls_in(at / "stock.jsonl")
@@ -60,6 +63,36 @@ def small(job: Contest) -> None:
     crawl_docs(job, crawlers.POSTGRESQL_DOCS, 3)
     job.check_cpu(STOCK, 2)
     job.check_cpu(CRAWLEE, 1, "; aim for 2")
+
+
+def corpus(job: Contest, root: Path, copies: int) -> None:
+    """Our defaults, beside stock Scrapy with trafilatura and warcio."""
+    if not find_spec("trafilatura"):
+        raise Missing("trafilatura is not installed: see docs/benchmarks.md")
+    seeds, at, got = serve_docs(job, root, copies), job.scratch, {}
+    if job.run(OURS, lambda: ours(at / "ours", "crawl", "site", seeds=seeds, depth=0, **FLAT_OUT)):
+        got[OURS] = urls_in(at / "ours/pages.jsonl")
+        came = crawlers.bytes_received(at / "ours/requests.csv")
+        for name, pattern in (("Database", "collection.db*"), ("Archive", "archive/*")):
+            size = sum(path.stat().st_size for path in (at / "ours").glob(pattern))
+            job.note(OURS, {f"{name} over pages": f"{size / came:.2f}"})
+        reparse = measure(ours(at / "ours", "reparse", "-O", str(at / "again.jsonl")))
+        job.note(OURS, {"reparse: CPU, s": f"{reparse.cpu:.1f}", "reparse: wall, s": f"{reparse.wall:.1f}"})
+    words = stock("corpus", seeds=seeds, archive=at / "stock.warc.gz", **FLAT_OUT)
+    if job.run(STOCK, lambda: [*words, "-O", str(at / "stock.jsonl")]):
+        got[STOCK] = urls_in(at / "stock.jsonl")
+    job.check_pages(got)
+    job.check_cpu(STOCK, 4)
+
+
+def corpus_large(job: Contest) -> None:
+    """The Python docs with their main text, metadata and archive. Stock Scrapy has trafilatura and warcio."""
+    corpus(job, crawlers.PYTHON_DOCS, 1)
+
+
+def corpus_small(job: Contest) -> None:
+    """The same for three copies of the PostgreSQL docs."""
+    corpus(job, crawlers.POSTGRESQL_DOCS, 3)
 
 
 def pace(job: Contest) -> None:
@@ -145,7 +178,7 @@ def replay(job: Contest) -> None:
     def command(name: str, folder: Path) -> list[str]:
         cached = FLAT_OUT | {"HTTPCACHE_ENABLED": True, "HTTPCACHE_DIR": at / f"cache of {name}"}
         if name == OURS:
-            return ours(folder, "crawl", "site", seeds=seeds, depth=0, **cached)
+            return ours(folder, "crawl", "site", seeds=seeds, depth=0, **cached, **LEAN)
         return stock_site(seeds, folder / "pages.jsonl", **cached)
 
     for name in (OURS, STOCK):
@@ -178,7 +211,7 @@ def pick(job: Contest) -> None:
             job.check(f"Ratio for {name}", f"{times:.2f}", "at most 2", times <= 2)
 
 
-JOBS = {job.__name__: job for job in (large, small, pace, queue, file, replay, pick)}
+JOBS = {job.__name__: job for job in (large, small, corpus_large, corpus_small, pace, queue, file, replay, pick)}
 
 
 def main() -> None:

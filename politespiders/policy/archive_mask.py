@@ -1,5 +1,6 @@
 """Keeps cookie values, passwords and keys out of an archived exchange."""
 
+import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -44,7 +45,8 @@ class ArchiveMask:
             return body
         text = body.decode(errors="surrogateescape")
         if is_json:
-            with suppress(ValueError):  # it is none after all
+            with suppress(ValueError, RecursionError):  # it is none after all
+                json.loads(text)
                 return mask.line(text, site).encode(errors="surrogateescape")
         return mask.text(text, site).encode(errors="surrogateescape")
 

@@ -247,6 +247,8 @@ class PoliteSpider(Spider):
     async def _answered(self, response: Response) -> Sequence[Any]:
         task = context_of_answer(response).task
         assert task
+        if self._state.problem:  # the archive may have found no room for this answer
+            return await self._conclude(task, None)
         self._large_answers.count(task, len(response.body))
         verdict = await self._verdict(task, self.read(task, response))
         if verdict:

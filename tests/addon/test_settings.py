@@ -49,6 +49,7 @@ def test_exactly_these_settings_change(settings_with):
         },
         "EXTENSIONS": {
             "politespiders.extensions.lifecycle.Lifecycle": -100,
+            "politespiders.extensions.archive.Archive": -97,
             "politespiders.extensions.watchdog.Watchdog": -95,
             "politespiders.extensions.terminal.Terminal": -90,
             "politespiders.extensions.progress.Progress": 0,

@@ -19,6 +19,7 @@ from math import inf
 import pytest
 import trustme
 
+from tests.support import archive
 from tests.support.hostile import DELAY, LIMIT, ROBOTS, Hostile
 from tests.support.job import until
 from tests.support.samples import pdf
@@ -121,6 +122,11 @@ def kill_at_random(job, spider, sites, chance):
     return killed_at
 
 
+def assert_archived(job):
+    assert {line["url"] for line in job.lines()} <= archive.bodies(job).keys()
+    assert sorted((job.folder / "archive").iterdir()) == archive.files_of(job)
+
+
 @pytest.mark.parametrize("spider", ["site", "files"])
 def test_kills_among_hostile_servers_break_no_promise(new_site, job, impostors, spider):
     chance = random.Random(f"{SEED} {spider}")
@@ -158,6 +164,7 @@ def test_kills_among_hostile_servers_break_no_promise(new_site, job, impostors, 
     if spider == "site":
         assert Counter(line["url"] for line in job.lines()) == Counter(url for each in hostile for url in each.pages)
         assert all(line["url"].endswith(line["text"].split()[0]) for line in job.lines() if line["depth"] > 1)
+        assert_archived(job)
     without_row, unsent = compare_logs(job, sites)
     assert without_row == []
     # A kill can come between a request's row and its first byte.
@@ -205,8 +212,10 @@ def test_a_full_disk_ends_the_run_cleanly_and_the_same_command_finishes(new_site
         assert (message.returncode != 0, len(errors), "Traceback" in message.stderr) == (True, 1, False), message.stderr
         assert "the same command continues" in errors[0]
         assert_only_whole_files(job, wanted.values())
+        assert archive.records(job)
         make_room()
         job.crawl()
+        assert_archived(job)
         assert compare_logs(job, sites) == ([], [])
         assert Counter(line["url"] for line in job.lines()) == Counter(
             site.url(f"/{number or ''}") for site in sites for number in range(13)

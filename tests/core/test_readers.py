@@ -22,7 +22,7 @@ from tests.support.markup import HOSTILE, SLOPPY, numbered
 from tests.support.parts import FakeCrawler
 from tests.support.web import Answer, page
 
-FIELDS = partial(facts.page_facts, with_fields=True, with_terms=True)
+FIELDS = partial(facts.page_facts, choice=facts.FieldChoice(), with_terms=True)
 
 
 async def read(reader, markup):

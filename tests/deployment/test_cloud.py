@@ -8,7 +8,7 @@ from itertools import count
 
 import pytest
 
-from tests.support import postgres, samples
+from tests.support import archive, postgres, samples
 from tests.support.job import AGENT, until
 from tests.support.servers import OFFLINE
 from tests.support.services import OpenAlex
@@ -141,6 +141,28 @@ def test_files_and_the_log_outlive_the_disk(cloud, site, ftp):
 def test_a_job_that_would_lose_its_files_is_refused(cloud, site, spider, listed, options):
     job = cloud(spider, **{listed: site.url()}, **options).end(1)
     assert ["Set FILES_STORE" in error for error in job.errors] == [True]
+    assert not site.visits
+
+
+@pytest.mark.parametrize("store", ["ftp", "s3"])
+def test_the_archive_goes_to_a_remote_store(cloud, site, request, store):
+    server = request.getfixturevalue(store)
+    site.fan(2)
+    cloud("site", seeds=site.url(), FILES_STORE=server.uri("kept"), **server.settings).end()
+    (data,) = server.files("kept/archive").values()
+    assert {record.url for record in archive.records_in(data)} >= {site.url(), site.url("/1"), site.url("/2")}
+
+
+@pytest.mark.parametrize("asked", [{}, {"POLITE_ARCHIVE": "1"}])
+def test_without_a_remote_store_there_is_no_archive(cloud, site, tmp_path, asked):
+    job = cloud("site", seeds=site.fan(1).url(), **asked).end()
+    assert not list(tmp_path.rglob("*.warc.gz"))
+    assert ("No archive is kept" in job.everything) == bool(asked)
+
+
+def test_a_store_that_cannot_take_the_archive_stops_the_job_before_its_first_request(cloud, site, ftp):
+    job = cloud("site", seeds=site.url(), FILES_STORE=ftp.uri("kept").replace("@", "x@")).end(1)
+    assert ["FILES_STORE" in error for error in job.errors] == [True]
     assert not site.visits
 
 

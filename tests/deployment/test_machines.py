@@ -102,13 +102,13 @@ def test_why_and_report_read_a_read_only_folder(job, site, left):
     if "shm" in left:
         (job.folder / "collection.db-shm").unlink()
     make_read_only(job)
-    before = {path: path.read_bytes() for path in job.folder.iterdir()}
+    before = {path: path.read_bytes() for path in job.folder.rglob("*") if path.is_file()}
     job.environment["TMPDIR"] = str(job.home)
     assert job.ask("why", site.url("/1"))["state"] == "fetched"
     report = job.ask("report")
     assert report["fetched"] >= 2
     assert "Crawl report" in Path(report["html"]).read_text()
-    assert {path: path.read_bytes() for path in job.folder.iterdir()} == before
+    assert {path: path.read_bytes() for path in job.folder.rglob("*") if path.is_file()} == before
 
 
 @pytest.mark.parametrize("name", ["files.csv", "requests.csv", "pages.jsonl", "report.html"])

@@ -20,6 +20,10 @@ def test_a_page_has_its_fields_and_is_an_item_too(job, site):
         "status": 200,
         "depth": 2,
         "referrer": site.url(),
+        "site": site.host,
+        "seed": site.url(),
+        "seed_id": None,
+        "run": 1,
         "title": "Café",
         "h1": "",
         "language": "",
@@ -27,8 +31,28 @@ def test_a_page_has_its_fields_and_is_an_item_too(job, site):
         "text": "Hello",
         "links": [],
         "signals": ["noai"],
+        "content": "Hello",
+        **dict.fromkeys(("published", "modified", "author", "canonical")),
     }
     assert job.lines("../items.jsonl") == job.lines()
+
+
+def test_later_runs_keep_content_and_markdown(job, site):
+    site.fan(2)
+    job.crawl(seeds=site.url(), depth=1, content="false", markdown="true")
+    job.crawl(depth=2, POLITE_MAX_REQUESTS=1)
+    job.crawl(content="true", markdown="")
+    optional = {"content", "published", "modified", "author", "markdown"}
+    assert [optional & line.keys() for line in job.lines()] == [{"markdown"}, {"markdown"}, optional - {"markdown"}]
+
+
+def test_a_sites_token_is_masked_in_markdown_and_canonical_as_in_links(job, site):
+    link = "/next?token=abcdefgh&sort_key=climate"
+    site["/"] = page(text=f'Read <a href="{link}">on</a>.', head=f'<link rel="canonical" href="{link}">')
+    job.crawl(seeds=site.url(), depth=1, markdown="true")
+    (line,) = job.lines()
+    masked = site.url(link.replace("abcdefgh", "***"))
+    assert (line["links"], line["canonical"], line["markdown"]) == ([masked], masked, f"Read [on]({masked}).")
 
 
 def test_urls_are_sent_as_a_browser_sends_them(job, site):

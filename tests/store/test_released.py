@@ -24,6 +24,7 @@ from tests.support.samples import pdf
 from tests.support.web import has_many_addresses, page
 
 COPIES = ("requests.csv", "pages.jsonl", "records.jsonl", "files.csv")
+NEW_COLUMNS = ("name", "referrer", "link_text", "seed_id", "signals")
 UNDER_WAY = [url("site", "/loop", host=1), url("site", "/slow", host=2)]
 NO_ANSWER = "the run ended before its answer was recorded"
 
@@ -45,7 +46,12 @@ def serve():
 
 
 def copies(job):
-    return {name: (job.folder / name).read_bytes().splitlines() for name in COPIES if (job.folder / name).exists()}
+    """The rows of files.csv are given without the columns that it has gained."""
+    found = {name: (job.folder / name).read_bytes().splitlines() for name in COPIES if (job.folder / name).exists()}
+    if "files.csv" in found:
+        rows = [[(name, row[name]) for name in row if name not in NEW_COLUMNS] for row in job.table("files.csv")]
+        found["files.csv"] = rows
+    return found
 
 
 def exported(job):
@@ -61,7 +67,7 @@ def assert_kept(job, before):
     now = copies(job)
     for name, lines in before.items():
         for number, line in enumerate(lines):
-            if not (name == "files.csv" and b",queued," in line):
+            if not (name == "files.csv" and ("state", "queued") in line):
                 assert now[name][number] == line
                 assert now[name].count(line) == 1
     assert not (job.folder / "replaced").exists()
@@ -128,6 +134,26 @@ def test_a_refresh_knows_the_pages_of_an_old_crawl(job, serve):
     assert_kept(job, before)
     again = [line for line in job.lines()[len(old) :] if line["url"] in old]
     assert [(line["url"], line["text"]) for line in again] == [(main.url("/news"), "Fresh news")]
+
+
+def test_an_old_collection_is_exported_with_its_seeds_and_its_pages_are_missing_from_the_archive(job, serve):
+    main, looping, slow = serve("site")
+    sites.fill_site(main, looping, slow)
+    main["/news"] = page(text="Fresh news")
+    load(job, "site", killed=True)
+    old = job.lines()
+
+    job.succeed("export", "-O", "out.jsonl")
+    for line, row in zip(old, job.lines("../out.jsonl"), strict=True):
+        new = {"site": main.host, "seed": main.url(), "seed_id": None, "run": None, "meta": json.dumps(line["meta"])}
+        assert row == line | new
+    said = job.ask("reparse", "-O", "out.jsonl")
+    assert (said["pages"], sorted(said["missing"])) == (0, sorted(line["url"] for line in old))
+
+    job.crawl(refresh=0)
+    job.succeed("export", "-O", "out.jsonl")
+    assert [row["text"] for row in job.lines("../out.jsonl") if row["url"] == main.url("/news")] == ["Fresh news"]
+    assert sorted(job.ask("reparse", "-O", "out.jsonl")["missing"]) == [main.url("/dated"), main.url("/etag")]
 
 
 def test_a_stopped_list_of_files_goes_on_from_each_hop(job, serve):

@@ -64,7 +64,7 @@ class Ftp(Server):
         return f"ftp://127.0.0.1:{self.port}/{path}"
 
     def files(self, folder):
-        return {path.name: path.read_bytes() for path in (self.root / folder).iterdir()}
+        return {path.name: path.read_bytes() for path in (self.root / folder).iterdir() if path.is_file()}
 
 
 class S3(Server):
