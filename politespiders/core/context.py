@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 from weakref import WeakKeyDictionary, ref
 
 from scrapy import Request
@@ -18,7 +18,7 @@ from politespiders.policy.failures import Failure
 from politespiders.policy.purpose import Purpose
 from politespiders.policy.robots import RobotsRules
 from politespiders.store.requests import Exchange
-from politespiders.store.rows import Task
+from politespiders.store.rows import Archived, Task
 
 META_KEY = "polite"
 
@@ -54,13 +54,6 @@ class Transfer:
     status: int | None = None
     size: int | None = None
     is_cut: bool = False  # at the limit on its size, and taken all the same
-
-
-class Archived(NamedTuple):
-    """What a later WARC record knows this one by."""
-
-    date: str
-    digest: str
 
 
 @dataclass(slots=True)

@@ -133,9 +133,8 @@ def _notes(response: Response, parsed: Parsed) -> UrlNotes:
         etag=header(response, "ETag"),
         last_modified=header(response, "Last-Modified"),
     )
-    archived = context_of_answer(response).archived
-    if archived and (notes.etag or notes.last_modified):
-        return notes._replace(archived_at=archived.date, archived_digest=archived.digest)
+    if notes.etag or notes.last_modified:
+        return notes._replace(archived=context_of_answer(response).archived)
     return notes
 
 

@@ -14,7 +14,7 @@ from scrapy import Request
 from scrapy.http import Headers, Response
 
 from politespiders import __version__
-from politespiders.core.context import Archived, context_of
+from politespiders.core.context import context_of
 from politespiders.http.decoding import take_decoder
 from politespiders.http.failures import lacks_its_end
 from politespiders.http.headers import header
@@ -23,10 +23,11 @@ from politespiders.policy.filetypes import type_of_content_type
 from politespiders.policy.text import iso_time
 from politespiders.policy.urls import site_of
 from politespiders.readers.compression import BrokenEncoding
+from politespiders.store.rows import Archived
 
 Fields = dict[str, str]
 _LEVEL = 2  # of ISA-L: a tenth of zlib's usual time, for files up to a fifth larger
-_NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisits/server-not-modified"
+_NOT_MODIFIED = "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 # They describe the body as it travelled. Common Crawl keeps them under the same names.
 _RENAMED = {"Content-Length": "X-Crawler-Content-Length", "Transfer-Encoding": "X-Crawler-Transfer-Encoding"}
@@ -37,7 +38,7 @@ _MOST_UNPACKED = 100_000_000
 class Records(NamedTuple):
     request: bytes
     answer: bytes
-    archived: Archived
+    archived: Archived | None
 
 
 def file_info(name: str, time: float, user_agent: str) -> bytes:
@@ -59,15 +60,13 @@ def records_of(request: Request, response: Response, time: float, mask: ArchiveM
         shared["WARC-IP-Address"] = str(response.ip_address)
     answer_id = _new_id()
     asking = _request_record(request, shared | {"WARC-Concurrent-To": answer_id}, mask)
-    fields = shared | {"Content-Type": "application/http; msgtype=response"}
-    if response.status == 304:
-        head = _status_line(response) + _lines(_masked(response.headers, mask.header)) + b"\r\n"
-        answer = _record("revisit", answer_id, fields | _earlier_record(request, url), head)
-        return Records(asking, answer, Archived("", ""))
+    if response.status == 304:  # without its head, which pywb would replay in place of the page's
+        return Records(asking, _record("revisit", answer_id, shared | _earlier_record(request, url), b""), None)
     head, body = _message(response, mask)
-    digest = _digest(body)
-    fields |= {"WARC-Payload-Digest": digest, **_truncation(request, response)}
-    return Records(asking, _record("response", answer_id, fields, head + body), Archived(shared["WARC-Date"], digest))
+    archived = Archived(answer_id, shared["WARC-Date"], _digest(body))
+    fields = {"Content-Type": "application/http; msgtype=response", "WARC-Payload-Digest": archived.digest}
+    answer = _record("response", answer_id, shared | fields | _truncation(request, response), head + body)
+    return Records(asking, answer, archived)
 
 
 def _request_record(request: Request, fields: Fields, mask: ArchiveMask) -> bytes:
@@ -109,9 +108,11 @@ def _unpacked(response: Response) -> tuple[Headers, bytes]:
 def _earlier_record(request: Request, url: str) -> Fields:
     fields = {"WARC-Profile": _NOT_MODIFIED, "WARC-Refers-To-Target-URI": url}
     task = context_of(request).task
-    if task and task.notes.archived_at:
-        fields["WARC-Refers-To-Date"] = task.notes.archived_at
-        fields["WARC-Payload-Digest"] = task.notes.archived_digest
+    earlier = task and task.notes.archived
+    if earlier:
+        fields["WARC-Refers-To"] = earlier.id
+        fields["WARC-Refers-To-Date"] = earlier.date
+        fields["WARC-Payload-Digest"] = earlier.digest
     return fields
 
 

@@ -30,6 +30,14 @@ class UrlState(StrEnum):
         return cls.FAILED
 
 
+class Archived(NamedTuple):
+    """What a later WARC record knows an answer's record by."""
+
+    id: str
+    date: str
+    digest: str
+
+
 class UrlNotes(NamedTuple):
     """What only some URLs need. It is stored as JSON, without the fields that have their default."""
 
@@ -40,8 +48,7 @@ class UrlNotes(NamedTuple):
     digest: str = ""
     etag: str = ""
     last_modified: str = ""
-    archived_at: str = ""  # its WARC record's date and digest, to which that of a 304 refers
-    archived_digest: str = ""
+    archived: Archived | None = None  # for the record of a 304 to refer to
 
     # A file or an API's page follows its redirects within its own row.
     redirects: RedirectChain | None = None
@@ -65,6 +72,8 @@ class UrlNotes(NamedTuple):
         if not text:
             return NO_NOTES
         fields = json.loads(text)
+        if "archived" in fields:
+            fields["archived"] = Archived(*fields["archived"])
         if "redirects" in fields:
             fields["redirects"] = RedirectChain(**fields["redirects"])
         if "progress" in fields:

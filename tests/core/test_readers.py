@@ -57,7 +57,7 @@ async def test_want_of_memory_never_gives_part_of_a_page(monkeypatch):
     whole = facts.read(Markup(markup.encode(), "https://a.test/"), FIELDS)
     results = []
     for megabytes in range(2, 80, 6):
-        monkeypatch.setattr(readers, "_page_limits", lambda size, most=megabytes: Limits(memory=most << 20))
+        monkeypatch.setattr(readers, "page_limits", lambda size, most=megabytes: Limits(memory=most << 20))
         reader = Readers(ProcessPool(1), None)
         results += await asyncio.gather(read(reader, markup), return_exceptions=True)
         await reader.close()

@@ -60,11 +60,18 @@ def test_no_value_is_lost(tmp_path_factory, rows):
 def test_a_field_that_comes_late_or_changes_its_type_breaks_no_reader(tmp_path, monkeypatch):
     monkeypatch.setattr(parquet, "_BYTES_A_GROUP", 100_000)
     rows = [{"n": n, "meta": {"a": "1"}} for n in range(30_000)] + [{"n": "last", "meta": {"b": ["1"]}, "late": 1}]
-    for name in ("a.jsonl", "a.parquet", "a.csv"):
+    # In JSON, DuckDB would take a column for empty if the rows that it samples are.
+    readers = {
+        "a.jsonl": "read_json('{}', sample_size = -1)",
+        "a.parquet": "'{}'",
+        "a.csv": "read_csv('{}', all_varchar = true)",
+    }
+    for name, reader in readers.items():
         path = written(tmp_path / name, rows, {"meta": Kind.TEXT})
-        source = f"read_csv('{path}', all_varchar = true)" if name == "a.csv" else f"'{path}'"
+        source = reader.format(path)
         counts = duckdb.sql(f"SELECT count(n), count(late), count(meta->'b') FROM {source}").fetchall()
         assert counts == [(30_001, 1, 1)]
+    assert duckdb.sql(f"SELECT count(meta->'b') FROM '{tmp_path}/a.jsonl'").fetchall() == [(1,)]
     assert pyarrow.parquet.read_metadata(tmp_path / "a.parquet").num_row_groups > 1
 
 

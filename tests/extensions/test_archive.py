@@ -74,7 +74,9 @@ def test_a_304_is_a_revisit_of_the_earlier_record_in_a_file_of_its_own_run(job, 
     revisits = archive.records(job, "revisit")
     assert len(revisits) == 2
     for revisit in revisits:
-        assert revisit.fields["WARC-Profile"].endswith("/1.1/revisits/server-not-modified")
+        assert revisit.fields["WARC-Profile"] == "http://netpreserve.org/warc/1.1/revisit/server-not-modified"
+        assert revisit.fields["Content-Length"] == "0"
+        assert revisit.fields["WARC-Refers-To"] == original.fields["WARC-Record-ID"]
         assert revisit.fields["WARC-Refers-To-Target-URI"] == site.url()
         assert revisit.fields["WARC-Refers-To-Date"] == original.fields["WARC-Date"]
         assert revisit.fields["WARC-Payload-Digest"] == original.fields["WARC-Payload-Digest"]
