@@ -1,7 +1,45 @@
 """Steps of the schema's versions that SQL alone cannot take."""
 
+from politespiders.store import seeds
 from politespiders.store.database import Database
 from politespiders.store.keys import result_key
+
+_HAS_CHILDREN = "EXISTS (SELECT 1 FROM urls WHERE parent = u.key)"
+
+
+def give_urls_their_seeds(db: Database) -> None:
+    """Along the paths by which they were reached."""
+    db.run("CREATE INDEX urls_parent ON urls (parent, id)")
+    parents = []
+    for rows in db.pages(
+        f"SELECT id, key, url, {_HAS_CHILDREN} FROM urls AS u"
+        " WHERE spider || '' = 'site' AND depth = 1 AND length(parent) IS NULL AND site <> '' AND id > ?"
+    ):
+        seeds.claim_places(db, [(key, url) for _, key, url, _ in rows])
+        parents += [key for _, key, _, has_children in rows if has_children]
+    while parents:
+        parents += _pass_down(db, parents.pop())
+    db.run("DROP INDEX urls_parent")
+
+
+def _pass_down(db: Database, parent: bytes) -> list[bytes]:
+    """Returns those of its children that have their own."""
+    parents = []
+    sql = (
+        f"SELECT id, key, url, hops, depth, {_HAS_CHILDREN} FROM urls AS u"
+        " WHERE (state <> 'skipped' OR status IS NOT NULL) AND parent = ? AND id > ?"
+    )
+    for rows in db.pages(sql, parent):
+        links = []
+        for _, key, url, hops, depth, has_children in rows:
+            links.append(seeds.Link(key, url, parent, hops))
+            if hops and depth == 1:
+                seeds.claim_target(db, parent, url)
+            if has_children:
+                parents.append(key)
+        found = list(seeds.of_links(db, links).items())
+        db.bulk("UPDATE urls SET seed = v.column2 FROM (VALUES {rows}) AS v WHERE key = v.column1", found)
+    return parents
 
 
 def mark_latest_results(db: Database) -> None:

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 
 from politespiders.policy.errors import InputError
 from politespiders.store.database import Database, patiently
-from politespiders.store.migrations import mark_latest_results
-from politespiders.store.seeds import give_stored_urls_their_seeds
+from politespiders.store.migrations import give_urls_their_seeds, mark_latest_results
 
 Step = str | Callable[[Database], None]  # statements, or a function
 Versions = Sequence[Step | tuple[Step, ...]]
@@ -97,7 +96,7 @@ COLLECTION: Versions = [
         CREATE TABLE seed_places (place TEXT PRIMARY KEY, seed {blob} NOT NULL);
         UPDATE urls SET gone = 1 WHERE version > 0 AND (status IN (301, 308, 404, 410) OR reason = 'not_a_page')
         """,
-        give_stored_urls_their_seeds,
+        give_urls_their_seeds,
         mark_latest_results,
     ),
 ]

@@ -1,6 +1,6 @@
 """The seeds' ids, and which seed each URL belongs to. All functions run inside a transaction.
 
-`urls.seed` is that seed's key. It is null for a seed itself, and for a URL that has never been queued.
+`urls.seed` is that seed's key. It is null for a seed itself, and may be for a URL that is held back.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,7 +14,6 @@ from politespiders.store.database import Database
 # Of the row `u`.
 SEED_URL = "COALESCE((SELECT url FROM urls WHERE key = u.seed), u.url)"
 SEED_ID = "(SELECT name FROM seed_ids WHERE key = COALESCE(u.seed, u.key))"
-_PARENTS_AT_ONCE = 100
 
 
 class Link(NamedTuple):
@@ -69,27 +68,3 @@ def of_links(db: Database, links: Sequence[Link]) -> Mapping[bytes, bytes]:
             seed = seed_of_link(places[link.key], places.get(link.parent, []), seed, claimed)
         found[link.key] = seed
     return found
-
-
-def give_stored_urls_their_seeds(db: Database) -> None:
-    """For a migration: along the paths by which they were reached."""
-    db.run("CREATE INDEX urls_parent ON urls (parent)")
-    seeds = "SELECT id, key, url FROM urls WHERE spider || '' = 'site' AND parent IS NULL AND site <> '' AND id > ?"
-    for rows in db.pages(seeds):
-        claim_places(db, [row[1:] for row in rows])
-    for rows in db.pages(seeds):
-        _pass_down(db, [key for _, key, _ in rows])
-    db.run("DROP INDEX urls_parent")
-
-
-def _pass_down(db: Database, parents: list[bytes]) -> None:
-    sql = "SELECT key, url, parent, hops, depth FROM urls WHERE parent IN ({list}) AND state <> 'skipped'"
-    while parents:
-        children = db.among(sql, parents[-_PARENTS_AT_ONCE:])
-        del parents[-_PARENTS_AT_ONCE:]
-        for _, url, parent, hops, depth in children:
-            if hops and depth == 1:
-                claim_target(db, parent, url)
-        found = of_links(db, [Link(*child[:4]) for child in children])
-        db.bulk("UPDATE urls SET seed = v.column2 FROM (VALUES {rows}) AS v WHERE key = v.column1", list(found.items()))
-        parents += found

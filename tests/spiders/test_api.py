@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from tests.support import samples
+from tests.support import archive, samples
 from tests.support.job import until
 from tests.support.services import Crossref, OpenAlex
 from tests.support.web import Answer, document, moved
@@ -44,6 +44,7 @@ def numbers(job):
 def leaks(job, said):
     """Where the key shows, in any spelling."""
     texts = {path.name: path.read_bytes() for path in job.home.rglob("*") if path.is_file()} | {"log": said.encode()}
+    texts["archive"] = archive.everything(job)
     return [name for name, text in texts.items() if b"k3y-0f-the" in text]
 
 
