@@ -10,9 +10,14 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from w3lib.encoding import html_to_unicode
 
 from politespiders.policy.urls import resolve, split_login
+from politespiders.readers.html.content import Content
+from politespiders.readers.html.credits import Credits
+from politespiders.readers.html.json_ld import read_items
 from politespiders.readers.html.limits import NotSmall, check_link_size, is_small
 from politespiders.readers.html.signals import signals_of
 from politespiders.readers.html.text import mark_up_text, text_of
+from politespiders.readers.html.threads import is_thread
+from politespiders.readers.html.unscripted import is_partial, whole_tree
 
 _EDGE_SPACE = "".join(map(chr, range(0x21)))
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
@@ -48,6 +53,9 @@ class Page:
     ) -> None:
         self._encoding, markup = html_to_unicode(content_type, body, url=url)
         self._tree = _parse(markup, only_small)
+        self._source = (content_type, body)
+        self._url = url
+        self._is_marked = False
         self._anchors: list[LexborNode] = []
         self._nodes: dict[str | None, list[LexborNode]] = {"meta": [], "base": [], "link": [], "noscript": []}
         self._nodes |= dict.fromkeys(("a", "area", "frame", "iframe"), self._anchors)
@@ -120,7 +128,37 @@ class Page:
 
     def fields(self, *, content: bool = True, markdown: bool = False) -> dict[str, Any]:
         """The built-in parser's result. In `meta`, a name with several values has a list of them."""
-        return dict(self._fields)
+        main = self._main_fields(content, markdown)  # first, as the other fields change the tree
+        return {**self._fields, **main}
+
+    def _main_fields(self, content: bool, markdown: bool) -> dict[str, str | None]:
+        fields: dict[str, str | None] = {}
+        if not content and not markdown:
+            return {"canonical": self._canonical()}
+        tree = self._tree
+        # Markdown changes its tree too. The markup has passed `only_small`, with all that <noscript> holds.
+        if markdown or self._is_marked or is_partial(tree):
+            tree = whole_tree(html_to_unicode(*self._source, url=self._url)[1].encode())
+        items = read_items(tree)
+        main = Content(tree, is_thread=is_thread(tree, items, self._url))
+        if content:
+            declared = Credits(tree, main.heading, self._meta, items, self._url)
+            fields["content"] = main.text() or None
+            fields["published"] = declared.published()
+            fields["modified"] = declared.modified()
+            fields["author"] = declared.author()
+        fields["canonical"] = self._canonical()
+        if markdown:
+            from politespiders.readers.html.markdown import markdown_of  # its library is slow to import
+
+            fields["markdown"] = markdown_of(main.cut_out(), self._resolve) or None
+        return fields
+
+    def _canonical(self) -> str | None:
+        """None also where the page names two."""
+        links = (node for node in self._nodes["link"] if "canonical" in node.attrs.sget("rel").lower().split())
+        urls = {self._address(node.attrs.sget("href").strip()) for node in links} - {None}
+        return urls.pop() if len(urls) == 1 else None
 
     @cached_property
     def _fields(self) -> dict[str, Any]:
@@ -134,6 +172,7 @@ class Page:
         body = tree.body  # a frameset has none
         if body:
             mark_up_text(body)
+            self._is_marked = True
         return {
             "title": " ".join(title.split()),
             "h1": " ".join(text_of(body and body.css_first("h1")).split()),
@@ -209,7 +248,7 @@ def _words_of_link(node: LexborNode) -> str:
     words = node.text().strip() or node.attrs.get("aria-label") or node.attrs.get("title")
     if not words:
         picture = node.css_first("[alt]")
-        words = picture and picture.attrs.get("alt")
+        words = picture.attrs.get("alt") if picture else None
     return " ".join((words or "")[: 10 * _LONGEST_LINK_TEXT].split())[:_LONGEST_LINK_TEXT]
 
 

@@ -116,6 +116,11 @@ def test_fields():
         "text": "Un\ndeux",
         "links": [],
         "signals": [],
+        "content": "Un\ndeux",
+        "published": None,
+        "modified": None,
+        "author": "A; B",
+        "canonical": None,
     }
 
 
