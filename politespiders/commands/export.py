@@ -36,7 +36,8 @@ class Command(PoliteCommand):
     def _write_folder(self) -> Answer:
         from politespiders.report.page import REPORT_NAME, write_report
         from politespiders.report.units import size
-        from politespiders.store.copies import Copies, check_free
+        from politespiders.store.copies import COVERAGE_NAME, Copies, check_free, name_of
+        from politespiders.store.coverage import Coverage
         from politespiders.store.lookup import existing, recover_archive, recover_open_requests
 
         config = self.config()
@@ -47,8 +48,12 @@ class Command(PoliteCommand):
             copies = Copies(collection, folder)
             copies.catch_up(afresh=True)
             copies.write_files_table()
-            write_report(collection, folder)
-            names = ["files.csv" if kind == "files" else f"{kind}.jsonl" for kind in collection.note("kinds", ())]
+            seeds = Coverage(collection)
+            copies.write_coverage(seeds)
+            write_report(collection, folder, seeds=seeds)
+            names = list(map(name_of, collection.note("kinds", ())))
+            if collection.note("site"):
+                names.append(COVERAGE_NAME)
         paths = [copies.log_file, *(folder / name for name in names), folder / REPORT_NAME]
         facts = {"folder": str(folder), "files": [str(path) for path in paths]}
         return facts, [f"Wrote {path} ({size(path.stat().st_size)})" for path in paths]

@@ -17,7 +17,7 @@ from politespiders.core.ticker import Ticker
 from politespiders.exceptions import Stopped
 from politespiders.store import requests
 from politespiders.store.collection import Collection
-from politespiders.store.database import Unavailable
+from politespiders.store.database import StoreError, Unavailable
 
 logger = logging.getLogger(__name__)
 P = ParamSpec("P")
@@ -96,6 +96,13 @@ class Writer:
         self._jobs.append(_Job(partial(work, *args, **kwargs), waiter))
         self.hurry()
         return await waiter
+
+    async def read(self, query: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Call `query` now, outside any transaction. A database that cannot answer is left to the next commit."""
+        try:
+            return await self.db.call(partial(query, *args, **kwargs))
+        except StoreError:
+            return await self.commit(query, *args, **kwargs)
 
     async def walk(self, step: Callable[[int], int]) -> None:
         """A long job in steps, between which the crawl stays alive. Each says where the next goes on, or 0."""

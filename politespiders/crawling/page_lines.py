@@ -36,6 +36,7 @@ class Fetch(NamedTuple):
     place: Place
     run: int
     time: str
+    duplicate_of: str | None
 
 
 class Line(NamedTuple):
@@ -58,6 +59,7 @@ class PageLines:
             **fetch.place.shown(self.mask),
             "run": fetch.run,
             "fetched_at": fetch.time,
+            "duplicate_of": fetch.duplicate_of and self.mask.url(fetch.duplicate_of),
         }
         if not self._built_in:
             head["signals"] = signals

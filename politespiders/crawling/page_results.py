@@ -15,6 +15,8 @@ from politespiders.policy.text import iso_time
 from politespiders.store.keys import result_key
 from politespiders.store.rows import Result, Task
 
+_CORRECTED = (*Place._fields, "duplicate_of")
+
 
 class PageResults:
     def __init__(self, lines: PageLines, run: int, clock: Clock) -> None:
@@ -23,12 +25,13 @@ class PageResults:
         self._clock = clock
 
     def of(
-        self, task: Task, response: Response, signals: list[str], parsed: Parsed
+        self, task: Task, response: Response, signals: list[str], original: str | None, parsed: Parsed
     ) -> tuple[list[Result], list[dict[str, Any]]]:
         """With the items for Scrapy."""
-        lines = self._lines.of(response, Fetch(_place(task), self._run, self._time_of(response)), signals, parsed)
+        fetch = Fetch(_place(task), self._run, self._time_of(response), original)
+        lines = self._lines.of(response, fetch, signals, parsed)
         results = [
-            _result(task, number, line.text, place_is_ours=fields.keys().isdisjoint(Place._fields))
+            _result(task, number, line.text, place_is_ours=fields.keys().isdisjoint(_CORRECTED))
             for number, (line, fields) in enumerate(zip(lines, parsed.items, strict=True))
         ]
         return results, [line.item for line in lines]

@@ -15,6 +15,10 @@ from politespiders.core.parts import part
 from politespiders.core.readers import Readers
 from politespiders.core.writer import Writer
 from politespiders.crawling.items import to_json
+from politespiders.crawling.gists import gist_of, needs_scripts
+from politespiders.crawling.originals import Originals
+from politespiders.crawling.page_changes import compare
+from politespiders.http.conditions import validators_of
 from politespiders.crawling.markup import add_plain_text, is_markup, markup_of
 from politespiders.crawling.page_lines import PageLines
 from politespiders.crawling.page_results import PageResults
@@ -32,11 +36,10 @@ from politespiders.readers.html.facts import FieldChoice, Markup, PageFacts, pag
 from politespiders.readers.html.limits import PageTooLarge
 from politespiders.store import sites
 from politespiders.store.keys import key_of
-from politespiders.store.rows import Offer, Outcome, Task, UrlNotes, UrlState
+from politespiders.store.rows import Gist, Outcome, Task, UrlNotes, UrlState
 
 logger = logging.getLogger(__name__)
 _TERMS_TRIES = 3  # pages of each site that are searched for its terms
-_RELEASED_FIELDS = ("title", "h1", "language", "meta", "text", "links", "signals")
 _SMALL_TEXT = 500_000  # bytes whose encoding is detected in well under 0.1 s
 
 
@@ -45,17 +48,17 @@ class PageReader:
         self,
         config: Config,
         readers: Readers,
-        fields: FieldChoice | None,
+        choice: ParserChoice,
         parser: UserParser | None,
         results: PageResults,
         writer: Writer,
     ) -> None:
-        """It has either the built-in parser's `fields` or the user's `parser`."""
         self.results = results
         self._token = config.token
         self._most_redirects = config.max_redirects
         self._readers = readers
-        self._fields = fields
+        self._choice = choice
+        self._originals = Originals(writer)
         self._parser = parser
         self._writer = writer
         self._terms_tries: Counter[str] = Counter()
@@ -69,34 +72,51 @@ class PageReader:
             parser = UserParser.from_crawler(crawler, choice.parser)
         writer = part(crawler, Writer)
         results = PageResults(PageLines(mask, built_in=not parser), writer.run, part(crawler, Clock))
-        return cls(part(crawler, Config), part(crawler, Readers), choice.fields, parser, results, writer)
+        return cls(part(crawler, Config), part(crawler, Readers), choice, parser, results, writer)
 
     async def read(self, task: Task, response: Response, plan: BodyPlan) -> Verdict:
         try:
             page = await self._read_markup(task, markup_of(response, plan.announced, self._token))
-            if self._fields and not is_markup(response, plan.announced) and isinstance(response, TextResponse):
+            if page.fields and not is_markup(response, plan.announced) and isinstance(response, TextResponse):
                 add_plain_text(page.fields, await self._plain_text(response))
         except PageTooLarge as error:
             return Verdict(Outcome.of(task, Failure(Reason.TOO_LARGE, str(error))))
         outcome = self._with_links(task, page)
-        if self._parser:
-            parsed = await self._parser.parse(response)
-        else:
-            parsed = Parsed([page.fields], [to_json(page.fields)])
-        if parsed.error:
+        parsed = await self._parser.parse(response) if self._parser else None
+        if parsed and parsed.error:
             self._log_error(response.url, parsed.error)
             outcome.fail(Failure(Reason.PARSER_ERROR, parsed.error))
             return Verdict(outcome)
-        outcome.notes = _notes(response, parsed)
-        if task.version and task.notes.digest in (outcome.notes.digest, _released_digest(page)):
-            return Verdict(outcome)
-        outcome.has_changed = task.version > 0
-        outcome.results, items = self.results.of(task, response, page.signals, parsed)
+        gist = gist_of(task, response, page)
+        outcome.gist = gist
+        outcome.notes = self._notes(response, page, gist, parsed)
+        if task.version:
+            outcome.has_changed, outcome.replaces_results = await compare(task, outcome.notes, page.fields, self._writer)
+            if not outcome.replaces_results:
+                return Verdict(outcome)
+        original = await self._originals.repeated_by(task, gist)
+        outcome.gist = gist._replace(duplicate_of=original)
+        outcome.is_urgent = _may_be_dull(task, outcome.gist, outcome.notes)
+        parsed = parsed or Parsed([page.fields], [to_json(page.fields)])
+        outcome.results, items = self.results.of(task, response, page.signals, original, parsed)
         return Verdict(outcome, items)
+
+    def _notes(self, response: Response, page: PageFacts, gist: Gist, parsed: Parsed | None) -> UrlNotes:
+        """`parsed` is from a parser of the user's."""
+        notes = validators_of(response)._replace(
+            read_with=self._choice.mark,
+            gist=gist.digest,
+            digest=key_of(*parsed.lines).hex() if parsed else "",
+            noindex="noindex" in page.signals,
+            needs_scripts=needs_scripts(response, page),
+        )
+        if notes.etag or notes.last_modified:
+            return notes._replace(archived=context_of_answer(response).archived)
+        return notes
 
     async def _read_markup(self, task: Task, markup: Markup) -> PageFacts:
         with_terms = self._terms_tries[task.site] < _TERMS_TRIES
-        page = await self._readers.read_html(markup, partial(page_facts, choice=self._fields, with_terms=with_terms))
+        page = await self._readers.read_html(markup, partial(page_facts, choice=self._choice.fields, with_terms=with_terms))
         self._note_terms(task.site, page.terms_url)
         return page
 
@@ -115,8 +135,7 @@ class PageReader:
             self._writer.later(sites.set_terms, self._writer.db, site, url)
 
     def _with_links(self, task: Task, page: PageFacts) -> Outcome:
-        outcome = Outcome(task, UrlState.FETCHED, links=page.follow, link_texts=page.link_texts)
-        outcome.offers = [Offer(url, task.depth + 1, task.key, skip="nofollow") for url in page.nofollow]
+        outcome = Outcome(task, UrlState.FETCHED, links=page.follow, nofollow=page.nofollow, link_texts=page.link_texts)
         if page.refresh and page.refresh in page.follow and not too_long(task.hops + 1, self._most_redirects):
             outcome.target = page.refresh
         return outcome
@@ -127,19 +146,7 @@ class PageReader:
         self._error_level = logging.INFO
 
 
-def _notes(response: Response, parsed: Parsed) -> UrlNotes:
-    notes = UrlNotes(
-        digest=key_of(*parsed.lines).hex(),
-        etag=header(response, "ETag"),
-        last_modified=header(response, "Last-Modified"),
-    )
-    if notes.etag or notes.last_modified:
-        return notes._replace(archived=context_of_answer(response).archived)
-    return notes
-
-
-def _released_digest(page: PageFacts) -> str | None:
-    """As 0.1.0 has stored it for the same page. That we have more fields now is no change."""
-    if not page.fields:
-        return None
-    return key_of(to_json({name: page.fields[name] for name in _RELEASED_FIELDS})).hex()
+def _may_be_dull(task: Task, gist: Gist, notes: UrlNotes) -> bool:
+    if gist.duplicate_of or gist.lines is not None or task.referrer_was:
+        return True
+    return notes.noindex and "?" in task.url

@@ -7,13 +7,14 @@ from politespiders.crawling.arguments import Arguments
 from politespiders.crawling.parsers import absolute, load_parser
 from politespiders.policy.errors import InputError
 from politespiders.readers.html.facts import FieldChoice
+from politespiders.store.keys import key_of
 
 PARSER_ARGUMENTS = ("parser", "content", "markdown")
 
 
 class ParserChoice(NamedTuple):
     parser: str  # the user's, if any
-    fields: FieldChoice | None  # else those of the built-in one
+    fields: FieldChoice | None  # of the built-in one. Beside the user's, only to compare pages by
 
     @classmethod
     def of(cls, arguments: Arguments) -> "ParserChoice":
@@ -23,7 +24,12 @@ class ParserChoice(NamedTuple):
         if not parser:
             return cls("", fields)
         load_parser(parser)
-        return cls(parser, None)
+        return cls(parser, FieldChoice() if fields.content else None)
+
+    @property
+    def mark(self) -> str:
+        """Differs where the lines of one page would."""
+        return key_of(self.parser or str(tuple(self.fields or ()))).hex()[:6]
 
 
 def named_in(arguments: Mapping[str, str]) -> dict[str, str]:

@@ -23,7 +23,7 @@ from politespiders.politeness.robots import Robots
 from politespiders.processes.process import Limits, Overrun
 from politespiders.readers.sitemaps import NotASitemap, read_sitemap
 from politespiders.store.queue import Queue
-from politespiders.store.rows import Offer, Outcome, Task, UrlState
+from politespiders.store.rows import Offer, Outcome, Task, UrlNotes, UrlState
 
 _DEEPEST_INDEX = 5  # the protocol allows no index within an index, yet sites have them
 _LIMITS = Limits(seconds=600, cpu_seconds=60, memory=600_000_000)  # which the reader's own limits keep well within
@@ -91,7 +91,7 @@ class Sitemaps:
             return Outcome.of(task, Failure(Reason.INVALID_CONTENT, str(error)))
         except Overrun as overrun:
             return Outcome.of(task, Failure(Reason.TOO_LARGE, f"reading the sitemap {overrun}"))
-        outcome = Outcome(task, UrlState.FETCHED, links=sitemap.pages)
+        outcome = Outcome(task, UrlState.FETCHED, links=sitemap.pages, lastmods=sitemap.lastmods)
         outcome.offers = self.nested(task, response, sitemap.sitemaps)
         if sitemap.cut:
             outcome.detail = "read up to the protocol's limit"
@@ -103,4 +103,5 @@ class Sitemaps:
         skip = None
         if task.hops >= _DEEPEST_INDEX:
             skip = "trap_sitemap"
-        return [Offer(url, 1, task.key, Purpose.SITEMAP, skip, from_private, task.hops + 1) for url in urls]
+        notes = UrlNotes(is_new=bool(task.version) or task.notes.is_new)  # and so are the pages that it alone lists
+        return [Offer(url, 1, task.key, Purpose.SITEMAP, skip, from_private, task.hops + 1, notes=notes) for url in urls]

@@ -106,8 +106,13 @@ class Downloads:
             return chain._replace(cited=chain.cited or check.is_citation), split_login(check.landing)[0]
         return chain, redirect_target(response)
 
-    async def keep(self, key: bytes, chain: RedirectChain, response: Response) -> HeldFile | Failure:
-        """For an answer that leads nowhere else. The caller records what it comes to."""
+    async def keep(
+        self, key: bytes, chain: RedirectChain, response: Response, held: HeldFile | None = None
+    ) -> HeldFile | Failure:
+        """For an answer that leads nowhere else. The caller records what it comes to.
+
+        What is `held` from an earlier run stays where it is, and another version gets another name.
+        """
         check = _check_of(response)
         failure = context_of_answer(response).failure
         if failure:
@@ -117,6 +122,9 @@ class Downloads:
         checked = check.checked
         if not checked:
             return Failure(Reason.CLIENT_ERROR, f"HTTP {response.status} holds no file")
+        if held and held.sha256 == checked.sha256:
+            PartialFile(check.plan.path).discard()
+            return held._replace(final_url=mask_url(response.url))
         stems = await self._writer.commit(files.claim_stems, self._writer.db, [(key, "", chain.asked)])
         try:
             path = await self.store.put(check.plan.path, stems[key], checked.type, checked.sha256)

@@ -24,7 +24,7 @@ _KIND = "result_kind"
 def export(collection: Collection, table: TableFile) -> str:
     """Returns what its rows are."""
     db = collection.db
-    kinds = set(collection.note("kinds", ()))
+    kinds = set(collection.note("kinds", ())) - {"changes"}
     if kinds == {"files"}:
         names = files_table.columns(db)
         table.write(lambda: files_table.rows(db, names), _FILE_COLUMNS)

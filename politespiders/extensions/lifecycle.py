@@ -189,14 +189,14 @@ class Lifecycle:
         for name in _DATABASE_STATS:
             self._crawler.stats.set_value(f"polite/database/{name}", getattr(self._writer.db, name))
         try:
-            totals = await self._outputs.finish()
+            ending = await self._outputs.finish()
         except (StoreError, OSError):
             if self._state.problem:
                 return
             raise
-        self._mark_folder(totals, reason)
+        self._mark_folder(ending.totals, reason)
         if self._started and not isinstance(self._state.problem, InputError):
-            self._summary.say(totals, reason, has_own_scheduler=self._project_scheduler is not None)
+            self._summary.say(ending, reason, has_own_scheduler=self._project_scheduler is not None)
 
     def _note_queue_elsewhere(self) -> None:
         """What another's spider has left waiting is in no table of ours."""

@@ -27,7 +27,10 @@ from politespiders.report.page import REPORT_NAME, write_report
 from politespiders.store.collection import Collection
 from politespiders.store.copies import Copies
 from politespiders.store.database import Unavailable
-from politespiders.store.totals import Totals, totals
+from politespiders.store.totals import totals
+from politespiders.store import changes
+from politespiders.store.coverage import Coverage
+from politespiders.extensions.summary import Ending
 
 if TYPE_CHECKING:
     from politespiders.extensions.log_feed import LogFeed
@@ -164,7 +167,7 @@ class Outputs:
         """Then each would copy everything, so they leave it until their end."""
         return self._collection.db.shared and len(self._collection.live_runs(self._spider)) > 1
 
-    async def finish(self) -> Totals:
+    async def finish(self) -> Ending:
         figures = await self._collection.db.call(self._write_folder)
         for path, why in self._blocked.items():
             self._console.remark(
@@ -176,9 +179,12 @@ class Outputs:
             self._console.remark(f"The request log is at {self._feed.shown}")
         return figures
 
-    def _write_folder(self) -> Totals:
+    def _write_folder(self) -> Ending:
         self._copies.catch_up(final=True)
         self._copies.write_files_table()
+        seeds = Coverage(self._collection)
+        self._copies.write_coverage(seeds)
         with self._unless_blocked(self._folder / REPORT_NAME):
-            write_report(self._collection, self._folder)
-        return totals(self._collection)
+            write_report(self._collection, self._folder, seeds=seeds)
+        found = changes.counts(self._collection.db).get(self._writer.run)
+        return Ending(totals(self._collection), found, seeds.problems() if self._spider == "site" else [])

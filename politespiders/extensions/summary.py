@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Self
+from typing import NamedTuple, Self
 
 from scrapy.crawler import Crawler
 
@@ -15,10 +15,18 @@ from politespiders.extensions.tally import Tally
 from politespiders.policy.failures import KINDS
 from politespiders.politeness.pacer import Pacer
 from politespiders.report.advice import certificate_advice
+from politespiders.report.verdict import change_counts, seed_problems
+from politespiders.store.coverage import Problem
 from politespiders.report.units import count
 from politespiders.store.totals import Hold, Totals
 
 _ENDINGS = {"finished": "Finished", "shutdown": "Stopped", "closespider_timeout": "Time is up", "error": "Stopped"}
+
+
+class Ending(NamedTuple):
+    totals: Totals
+    changes: dict[str, int] | None  # that this run has found
+    problems: list[Problem]
 
 
 class Summary:
@@ -43,8 +51,12 @@ class Summary:
             part(crawler, Tally),
         )
 
-    def say(self, totals: Totals, reason: str, has_own_scheduler: bool) -> None:
-        lines = [*self._counts(totals, reason), *_left_for_later(totals), *self._console.remarks]
+    def say(self, ending: Ending, reason: str, has_own_scheduler: bool) -> None:
+        totals = ending.totals
+        lines = list(self._counts(totals, reason))
+        if ending.changes:
+            lines.append(f"Changes: {change_counts(ending.changes)}. changes.csv names them.")
+        lines += [*seed_problems(ending.problems), *_left_for_later(totals), *self._console.remarks]
         if on_scrapy_cloud():
             lines.append(
                 "The results are this job's items. Its disk is not kept; only with POLITE_DATABASE can a job continue."

@@ -1,8 +1,10 @@
 """Which links the `site` spider follows."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from enum import StrEnum, auto
 
+from politespiders.policy.actions import is_action, may_describe_file
 from politespiders.policy.errors import InputError
 from politespiders.policy.filetypes import NOT_PAGES, canonical_type
 from politespiders.policy.purpose import Purpose
@@ -10,6 +12,13 @@ from politespiders.policy.traps import trap_rule
 from politespiders.policy.urls import extension_of, path_of, site_of
 
 FILTER_NAME = re.compile(r"(allow|deny)(_[1-9]\d*)?")
+_OUR_OWN_RULES = ("same_page", "action", "low_yield")
+
+
+class Reach(StrEnum):
+    SITE = auto()  # with its subdomains
+    HOST = auto()
+    FOLDER = auto()
 
 
 class Scope:
@@ -21,7 +30,14 @@ class Scope:
         filters: Mapping[str, str] | None = None,
         external: bool = False,
         files: tuple[str, ...] = (),
+        reach: Reach = Reach.SITE,
+        take: Collection[str] = (),
     ) -> None:
+        """`take` names the skip rules that the user has overruled."""
+        if external and reach is not Reach.SITE:
+            raise InputError(f"scope={reach} and external=true contradict each other. Clear one, as in -a external=")
+        self.reach = reach
+        self.take = take
         self.depth = depth
         self.external = external
         self.files = files
@@ -33,21 +49,34 @@ class Scope:
         """Whether a URL held back at one depth may pass at a greater one."""
         return any("_" in name for name in self._filters)
 
+    def roots_of_seed(self, url: str) -> list[tuple[str, str]]:
+        """Whether `/2024` is a folder is only known once it has answered."""
+        roots = [(site_of(url), "")]
+        if self.reach is Reach.FOLDER and (path_of(url).endswith("/") or extension_of(url)):
+            roots.append(root_of(url))
+        return roots
+
     def add_root(self, site: str, folder: str = "") -> None:
         self._folders.setdefault(site, set()).add(folder)
 
     def inside(self, url: str) -> bool:
         site = site_of(url)
-        folders = self._folders.get(site, ())
-        if "" in folders or any(path_of(url).startswith(folder) for folder in folders):
+        folders = self._folders.get(site, set())
+        if "" in folders and self.reach is not Reach.FOLDER:
             return True
-        while site := site.partition(".")[2]:
+        if folders and _lies_in(path_of(url), folders):
+            return True
+        return self.reach is Reach.SITE and self._is_on_a_seeds_site(site)
+
+    def _is_on_a_seeds_site(self, site: str) -> bool:
+        while site:
             if "" in self._folders.get(site, ()):
                 return True
+            site = site.partition(".")[2]
         return False
 
     def purpose(self, url: str) -> Purpose:
-        if self.files and canonical_type(extension_of(url)) in self.files:
+        if self.files and canonical_type(extension_of(url)) in self.files and not may_describe_file(url):
             return Purpose.FILE
         return Purpose.PAGE
 
@@ -55,11 +84,14 @@ class Scope:
         if depth <= 1:
             return None
         if not self.external and not self.inside(url):
-            return "external"
+            return "scope" if self._is_on_a_seeds_site(site_of(url)) else "external"
         if rule := self.filtered(url, depth):
             return rule
-        if extension_of(url) in NOT_PAGES and self.purpose(url) is Purpose.PAGE:
-            return "media"
+        if self.purpose(url) is Purpose.PAGE:
+            if extension_of(url) in NOT_PAGES and not may_describe_file(url):
+                return "media"
+            if "action" not in self.take and is_action(url):
+                return "action"
         return trap_rule(url, growth) or ("depth" if 0 < self.depth < depth else None)
 
     def filtered(self, url: str, depth: int) -> str | None:
@@ -70,6 +102,37 @@ class Scope:
                 if name in self._filters and bool(self._filters[name].search(url)) == holds_on_match:
                     return name
         return None
+
+
+def root_of(url: str) -> tuple[str, str]:
+    """Its site and its folder."""
+    return site_of(url), path_of(url)[:1000].rpartition("/")[0] + "/"
+
+
+def _lies_in(path: str, folders: set[str]) -> bool:
+    while "/" in path:
+        path = path.rpartition("/")[0]
+        if path + "/" in folders:
+            return True
+    return False
+
+
+def rules_to_take(text: str) -> frozenset[str]:
+    """From the argument `take`."""
+    words = set(text.lower().replace(",", " ").split())
+    for word in words - {"all", "nofollow", *_OUR_OWN_RULES}:
+        raise InputError(f"take must name {', '.join(_OUR_OWN_RULES)}, all of those, or nofollow; not {word!r}")
+    if "all" in words:
+        words.update(_OUR_OWN_RULES)
+    return frozenset(words)
+
+
+def reach_of(text: str) -> Reach:
+    """From the argument `scope`."""
+    try:
+        return Reach(text.lower() or Reach.SITE)
+    except ValueError:
+        raise InputError(f"scope must be site, host or folder, not {text!r}") from None
 
 
 def _compile(name: str, pattern: str) -> re.Pattern[str]:

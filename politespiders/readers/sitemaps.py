@@ -41,7 +41,15 @@ class NotASitemap(ValueError):
 class Sitemap:
     pages: list[str] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)
+    lastmods: dict[str, str] = field(default_factory=dict)  # of those pages that have one
     cut: bool = False  # a limit stopped the reading
+
+
+@dataclass(slots=True)
+class _Entry:
+    href: str
+    is_sitemap: bool = False
+    lastmod: str = ""  # which may only follow once the entry has been handed on
 
 
 def read_sitemap(body: bytes, url: str) -> Sitemap:
@@ -57,19 +65,23 @@ def read_sitemap(body: bytes, url: str) -> Sitemap:
         found = _xml_urls(text, root.start(), sitemap)
     elif not start.lstrip().startswith("<") and not root and _TEXT_URL.search(start):
         end = text.rfind("\n") + 1 if sitemap.cut else len(text)
-        found = ((line[1], False) for line in _TEXT_URL.finditer(text, 0, end))
+        found = (_Entry(line[1]) for line in _TEXT_URL.finditer(text, 0, end))
     else:
         raise NotASitemap("it is not a sitemap, a feed or a list of URLs")
 
-    seen = set()
-    for count, (href, is_sitemap) in enumerate(found):
+    entries: dict[str, _Entry] = {}
+    for count, entry in enumerate(found):
+        href = entry.href
         if count == MAX_SITEMAP_URLS:
             sitemap.cut = True
             break
         link = resolve(href, url) if len(href) <= MAX_URL_LENGTH else None
-        if link and (link := split_login(link)[0]) not in seen:
-            seen.add(link)
-            (sitemap.sitemaps if is_sitemap else sitemap.pages).append(link)
+        if link:
+            entries.setdefault(split_login(link)[0], entry)
+    for link, entry in entries.items():
+        (sitemap.sitemaps if entry.is_sitemap else sitemap.pages).append(link)
+        if entry.lastmod and not entry.is_sitemap:
+            sitemap.lastmods[link] = entry.lastmod
     return sitemap
 
 
@@ -88,7 +100,7 @@ def _unpack(body: bytes) -> bytes:
     return data.getvalue()
 
 
-def _xml_urls(text: str, start: int, sitemap: Sitemap) -> Iterator[tuple[str, bool]]:
+def _xml_urls(text: str, start: int, sitemap: Sitemap) -> Iterator[_Entry]:
     """Read from the root element on, so that no DTD is seen and no entity can be declared."""
     collector = _Collector()
     parser = etree.XMLParser(target=collector, recover=True, resolve_entities=False)  # type: ignore[arg-type]
@@ -108,10 +120,12 @@ def _xml_urls(text: str, start: int, sitemap: Sitemap) -> Iterator[tuple[str, bo
 
 
 class _Collector:
-    """A parser target that keeps only the addresses, each with whether it is a sitemap's."""
+    """A parser target that keeps only the addresses and their dates."""
 
     def __init__(self) -> None:
-        self.found: list[tuple[str, bool]] = []
+        self.found: list[_Entry] = []
+        self._of_url: list[_Entry] = []  # the open <url>
+        self._lastmod = ""
         self._open: list[str] = [""]
         self._text: list[str] | None = None
         self._entry_has_link = False
@@ -121,7 +135,12 @@ class _Collector:
         name, parent = re.split("[}:]", tag)[-1].lower(), self._open[-1]
         self._open.append(name)
         self._text = None
-        if name in ("item", "entry"):
+        if name in ("url", "sitemap"):
+            self._of_url = []
+            self._lastmod = ""
+        if (parent, name) == ("url", "lastmod"):
+            self._text = []
+        elif name in ("item", "entry"):
             self._entry_has_link = False
         elif name == "link" and parent in ("item", "entry") and "href" in attributes:
             if attributes.get("rel", "alternate") == "alternate":
@@ -136,7 +155,12 @@ class _Collector:
     def end(self, tag: str) -> None:
         name, text = self._open.pop(), "".join(self._text or ()).strip()
         self._text = None
-        if name == "guid":
+        if name == "url":
+            for entry in self._of_url:
+                entry.lastmod = self._lastmod
+        if name == "lastmod":
+            self._lastmod = text[:40]
+        elif name == "guid":
             self._permalink = text if text.startswith(("http://", "https://")) else ""
         elif name == "item":
             if not self._entry_has_link:
@@ -153,4 +177,5 @@ class _Collector:
             self._entry_has_link = True
             href = _REFERENCE.sub(lambda reference: unescape(reference[0]), href.replace(_AMPERSAND, "&"))
             if not href.startswith("&"):  # an entity that we did not expand
-                self.found.append((href, parent in ("sitemap", "sitemapindex")))
+                self.found.append(_Entry(href, parent in ("sitemap", "sitemapindex")))
+                self._of_url = self.found[-1:]

@@ -43,6 +43,7 @@ class Job(NamedTuple):
     url: str
     place: Place
     run: int
+    duplicate_of: str | None
     path: Path
     offset: int
     choice: ParserChoice
@@ -54,7 +55,8 @@ class Job(NamedTuple):
         answer = self._answer()
         response = self._response(answer)
         announced = announced_by({name: header(response, name) for name in ("Content-Type", "Content-Disposition")})
-        wanted = partial(facts.page_facts, choice=self.choice.fields, with_terms=False)
+        fields = None if self.choice.parser else self.choice.fields
+        wanted = partial(facts.page_facts, choice=fields, with_terms=False)
         page = facts.read(markup_of(response, announced, self.token), wanted)
         reply = None
         if self.choice.parser:
@@ -65,7 +67,7 @@ class Job(NamedTuple):
             if not is_markup(response, announced) and isinstance(response, TextResponse):
                 add_plain_text(page.fields, response.text)
             parsed = Parsed([page.fields], [to_json(page.fields)])
-        fetch = Fetch(self.place, self.run, answer.date)
+        fetch = Fetch(self.place, self.run, answer.date, self.duplicate_of)
         lines = PageLines(self.mask, built_in=not self.choice.parser).of(response, fetch, page.signals, parsed)
         return Reparsed("".join(line.text + "\n" for line in lines).encode(), parsed.error, reply)
 

@@ -86,6 +86,7 @@ class Reparse:
             url=page.url,
             place=Place(page.depth, page.referrer, page.seed, page.seed_id),
             run=page.run,
+            duplicate_of=page.duplicate_of,
             path=self._archive / archive.file_name(self._identity, page.run, page.file),
             offset=page.offset,
             choice=self._choice,

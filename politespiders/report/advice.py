@@ -43,10 +43,24 @@ _NEXT = {
     "external": "It is off the seeds' sites. Add it as a seed, or add -a external=true.",
     "deny": "It matches the deny pattern. Change that to reach it.",
     "allow": "It does not match the allow pattern. Change that to reach it.",
-    "nofollow": "The site marks every link to it nofollow. If you want it, give it as a seed.",
+    "nofollow": "The site marks every link to it nofollow. If you want it, give it as a seed, or add -a take=nofollow.",
+    "scope": "It is outside the seeds' hosts or folders. Widen -a scope to reach it.",
+    "same_page": "Another URL of the same page is fetched in its place. To fetch both, add -a take=same_page.",
+    "action": "It logs in, edits, sorts or the like, and gives no page of its own. To fetch it, add -a take=action.",
+    "low_yield": "On this site its shape of URL has kept giving nothing new. To fetch it, add -a take=low_yield.",
+    "lastmod": "The last refresh did not ask for it, as its sitemap says that it is unchanged.",
     "media": "It links to a document or to media. Name its type in -a files to download it.",
     "not_a_page": "The server announced something other than a page. Name its type in -a files to download it.",
     "trap": "Its address keeps growing or repeating, as in an endless calendar. If you want it, give it as a seed.",
+}
+# For a seed that gave next to nothing, where the advice for one URL would not fit.
+_FOR_SEEDS = {
+    "needs_javascript": "Its pages are built by scripts. Try -a sitemaps=true, or look for the API that they call.",
+    "nofollow": "It marks its links nofollow. With the owner's leave, add -a take=nofollow; or try -a sitemaps=true.",
+    "allow": "None of its links matches allow. Let the listing pages through, as with allow_2, or add -a sitemaps=true.",
+    "deny": "Its links match deny. Narrow that.",
+    "scope": "Its links lead out of its host or folder. Give a seed further up, or widen -a scope.",
+    "same_page": "It redirects to a page of another seed.",
 }
 _CERTIFICATE_REMEDY = (
     "If a browser accepts the certificate, name a PEM file with its issuer's (or your proxy's) in the environment"
@@ -70,6 +84,10 @@ def advice_for_all(reason: str, totals: Totals) -> str:
     if faults.urls == totals.failures[reason]:
         return advice(reason, faults.detail)
     return f"For {faults.urls:,} of them: {advice(reason, faults.detail)} For the others: {advice(reason)}"
+
+
+def remedy(problem: str) -> str:
+    return _FOR_SEEDS.get(problem) or _FOR_SEEDS.get(problem.rstrip("_0123456789")) or advice(problem)
 
 
 def advice(reason: str, detail: str | None = None) -> str:

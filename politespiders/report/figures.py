@@ -8,7 +8,10 @@ from typing import Any, NamedTuple
 
 from politespiders.policy.text import iso_time
 from politespiders.report.gaps import Audit, audit
-from politespiders.store import history
+from politespiders.store import changes, history
+from politespiders.store.changes import Change
+from politespiders.store.coverage import Coverage, Problem
+from politespiders.store.skipped import Skipped, by_shape
 from politespiders.store.collection import Collection
 from politespiders.store.history import PastRun, SiteNotes
 from politespiders.store.totals import Totals, totals
@@ -60,6 +63,13 @@ class Figures:
     files: dict[str, Any] | None
     parallel_runs: list[int]  # those that could send several requests at once to a site
     without_robots: list[str]  # sites crawled although their robots.txt could not be read
+    skipped: list[Skipped]
+    problems: list[Problem]
+    changes: dict[int, dict[str, int]]  # by run
+
+    @property
+    def all_changes(self) -> dict[str, int]:
+        return {change: sum(counts[change] for counts in self.changes.values()) for change in Change}
 
     @property
     def requests(self) -> int:
@@ -89,7 +99,10 @@ class Figures:
             "fetched": self.totals.fetched,
             "failures": self.totals.failures,
             "skipped": self.totals.skipped,
+            "skipped_by_shape": [group._asdict() for group in self.skipped],
             "queued": self.totals.queued,
+            "changes": self.all_changes,
+            "seed_problems": [problem._asdict() for problem in self.problems],
             "files": self.files,
             "runs": [
                 run._asdict() | {"started": iso_time(run.started), "until": iso_time(run.until)} for run in self.runs
@@ -98,7 +111,7 @@ class Figures:
         }
 
 
-def gather(collection: Collection, folder: Path) -> Figures:
+def gather(collection: Collection, folder: Path, seeds: Coverage | None = None) -> Figures:
     db = collection.db
     runs = history.runs(db, folder)
     parallel = {run.run for run in runs if _is_parallel(run.settings)}
@@ -126,6 +139,9 @@ def gather(collection: Collection, folder: Path) -> Figures:
         files=history.files(db) if "files" in collection.note("kinds", ()) else None,
         parallel_runs=sorted(parallel),
         without_robots=sorted(without_robots),
+        skipped=by_shape(db),
+        problems=(seeds or Coverage(collection)).problems(),
+        changes=changes.counts(db),
     )
 
 

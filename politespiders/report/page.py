@@ -12,6 +12,7 @@ from politespiders.report.site_list import site_entries
 from politespiders.store import history
 from politespiders.store.collection import Collection
 from politespiders.store.copies import replacing
+from politespiders.store.coverage import Coverage
 from politespiders.store.database import Database
 
 REPORT_NAME = "report.html"
@@ -35,11 +36,11 @@ class _RunRow(NamedTuple):
     is_first: bool
 
 
-def write_report(collection: Collection, folder: Path, page_folder: Path | None = None) -> Figures:
-    """The page goes into the collection's folder, unless another is given."""
+def write_report(collection: Collection, folder: Path, page_folder: Path | None = None, *, seeds: Coverage | None = None) -> Figures:
+    """The page goes into the collection's folder, unless another is given. `seeds` saves counting them again."""
     from politespiders.report.markup import render  # Jinja2 is slow to import
 
-    figures = gather(collection, folder)
+    figures = gather(collection, folder, seeds)
     cautions = list(verdict.cautions(figures))
     sites = site_entries(collection.db, figures.asked)
     page = render(

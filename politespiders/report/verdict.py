@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from politespiders.report.advice import advice, advice_for_all
+from politespiders.report.advice import advice, advice_for_all, remedy
 from politespiders.report.figures import MANY_PAGES, Figures
 from politespiders.report.units import count, moment, seconds, some
+from politespiders.store.coverage import Problem
 from politespiders.store.history import CUT_SHORT, RUNNING
 
 _MOST_LINES = 10
@@ -30,6 +31,8 @@ def cautions(figures: Figures) -> Iterator[str]:
         yield f"Cut short: {killed}. Requests of the last second before that may be missing from the log."
     if waived := figures.waived:
         yield f"robots.txt's Allow and Disallow rules were waived by the user for {some(waived)}."
+    if taken := [run.run for run in figures.runs if "nofollow" in run.arguments.get("take", "").lower()]:
+        yield f"Links marked nofollow were taken by the user, from run {taken[0]}."
     if figures.without_robots:
         yield f"The crawl went on although robots.txt was unreachable at {some(figures.without_robots)}."
     if figures.parallel_runs:
@@ -37,6 +40,16 @@ def cautions(figures: Figures) -> Iterator[str]:
     off = ("false", "0")
     if unchecked := [r.run for r in figures.runs if r.settings.get("DOWNLOAD_VERIFY_CERTIFICATES", "").lower() in off]:
         yield f"Certificate checks were off in {_numbered(unchecked)}."
+
+
+def change_counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{number:,} {change}" for change, number in counts.items())
+
+
+def seed_problems(problems: list[Problem]) -> Iterator[str]:
+    for name, seeds, examples in problems:
+        which = examples[0] if seeds == 1 else f"{seeds:,} seeds, such as {examples[0]}"
+        yield f"Next to nothing from {which} ({name}): {remedy(name)}"
 
 
 def _runs(figures: Figures, outcome: str) -> str:
@@ -102,6 +115,9 @@ def describe(figures: Figures) -> Iterator[str]:
         yield ""
     for reason, number in totals.failures.items():
         yield f"{number:,} {reason}: {advice_for_all(reason, totals)}"
+    yield from seed_problems(figures.problems)
+    if figures.changes:
+        yield f"Changes: {change_counts(figures.all_changes)}. changes.csv names them."
     for hold in totals.holds if totals.queued else ():
         when = f" Come back after {moment(hold.until)}." if hold.until else ""
         yield f"{count(hold.sites, 'site')} left for later ({hold.reason}): {advice(hold.reason)}{when}"

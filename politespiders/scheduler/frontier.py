@@ -39,6 +39,8 @@ class QueueSpider(Protocol):
 
     def request_for(self, task: Task) -> Request: ...
 
+    def passed_over(self, task: Task) -> Outcome | None: ...
+
     def record(self, outcomes: list[Outcome]) -> None: ...
 
     def outcomes_from_pipelines(self) -> list[Outcome]: ...
@@ -139,8 +141,8 @@ class Frontier:
             self.finish(outcome)
 
     def _is_waited_for(self, outcome: Outcome) -> bool:
-        """Whether its site's next URL may be among its links, and could be asked for before the next commit."""
-        if not outcome.target and not self._buffers.is_exhausted(outcome.task.site):
+        """Whether its site's next URL may depend on it, and could be asked for before the next commit."""
+        if not outcome.target and not outcome.is_urgent and not self._buffers.is_exhausted(outcome.task.site):
             return False
         site = self._pacer.sites.get(outcome.task.site)
         if self._uses_cache or not site:
@@ -190,9 +192,21 @@ class Frontier:
         if not self._sharding.owns(site):
             self._buffers.clear(site)
         request = self._buffers.peek(site)
+        while request and self._passes_over(request):
+            request = self._buffers.peek(site)
         if not request and self._buffers.wanting:
             self._writer.hurry()
         return request
+
+    def _passes_over(self, request: Request) -> bool:
+        """A URL is judged until the moment that it leaves, as by then its site has taught more."""
+        task = context_of(request).task
+        outcome = task and not request.meta.get("retry_times") and self._spider.passed_over(task)
+        if not outcome:
+            return False
+        self._buffers.take(outcome.task.site)
+        self.finish(outcome)
+        return True
 
     def take(self, site: str) -> Request:
         return self._buffers.take(site)

@@ -49,8 +49,8 @@ class PoliteSpider(Spider):
     """A subclass needs `prepare`, `request_for` and `read`. Its methods are called in this order.
 
     Once a run:    `check`, `prepare`, and then `first_items` while the crawl goes on.
-    For each URL:  `request_for`; then `read`, `respelled` or `unanswered`; then `results_of` if the user has
-                   pipelines, or else `later_items`; and `record` when its outcome is committed.
+    For each URL:  `request_for` and `passed_over`; then `read`, `respelled` or `unanswered`; then `results_of`
+                   if the user has pipelines, or else `later_items`; and `record` when its outcome is committed.
     """
 
     arguments: tuple[str, ...] = ()  # the names that it takes
@@ -96,6 +96,10 @@ class PoliteSpider(Spider):
     def request_for(self, task: Task) -> Request:
         """Built with `self.request`, when the URL is its site's next."""
         raise NotImplementedError
+
+    def passed_over(self, task: Task) -> Outcome | None:
+        """Its outcome, if the URL is not worth its request after all. It is asked until the request leaves."""
+        return None
 
     async def read(self, task: Task, response: Response) -> Verdict:
         """For an answer of any status, after its retries. If it is a failure, the request's context has that."""

@@ -8,10 +8,13 @@ from scrapy.http import Response
 
 from politespiders.crawling.verdict import Verdict
 from politespiders.documents.downloads import FILE_HEADERS, Downloads
+from politespiders.http.conditions import conditions_for, validators_of
+from politespiders.policy.secrets import mask_url
+from politespiders.store.keys import key_of
 from politespiders.policy.failures import Failure
 from politespiders.policy.purpose import Purpose
 from politespiders.spiders.base import PoliteSpider
-from politespiders.store import files, files_table
+from politespiders.store import changes, files, files_table
 from politespiders.store.database import last_id
 from politespiders.store.files import HeldFile
 from politespiders.store.rows import Outcome, Task, UrlNotes, UrlState
@@ -22,6 +25,7 @@ class DocumentSpider(PoliteSpider):
         """For `prepare`."""
         self.downloads = Downloads.from_crawler(self.crawler)
         self._stored: dict[bytes, HeldFile] = {}  # until their outcomes are committed
+        self.writer.later(self.writer.collection.add_kinds, "changes")
         if first:
             await self._requeue_missing_files()
 
@@ -38,7 +42,7 @@ class DocumentSpider(PoliteSpider):
         chain = self.chain_of(task)
         context = self.downloads.file_context(task.key, chain, expect)
         context.is_guess = is_guess
-        return self.request(task, chain.url, context, FILE_HEADERS)
+        return self.request(task, chain.url, context, FILE_HEADERS | _conditions(task, chain.url))
 
     def held_back(self, task: Task, url: str) -> str | None:
         """The rule, if any, that forbids this hop."""
@@ -52,16 +56,24 @@ class DocumentSpider(PoliteSpider):
             if rule:
                 return Verdict(Outcome(task, UrlState.SKIPPED, rule, f"it redirects to {target}", notes=notes))
             return Verdict(self.hop(task, self.redirects.next_hop(chain, target)))
-        file = await self.downloads.keep(task.key, chain, response)
+        held = await self.writer.read(files.held, self.writer.db, task.key) if task.version else None
+        if held and response.status == 304:
+            notes = task.notes._replace(redirects=None, redirected_in=0)
+            self._stored[task.key] = held
+            return Verdict(Outcome(task, UrlState.FETCHED, notes=notes, purpose=Purpose.FILE))
+        file = await self.downloads.keep(task.key, chain, response, held)
         if isinstance(file, Failure):
             return Verdict(self.failed(task, file))
         self._stored[task.key] = file
-        return Verdict(Outcome(task, UrlState.FETCHED, notes=notes, purpose=Purpose.FILE))
+        notes = validators_of(response)._replace(bare=task.notes.bare, validated=_mark_of(chain.url))
+        has_changed = bool(held and held.sha256 != file.sha256)
+        return Verdict(Outcome(task, UrlState.FETCHED, notes=notes, purpose=Purpose.FILE, has_changed=has_changed))
 
     def record(self, outcomes: list[Outcome]) -> None:
         for outcome in outcomes:
             if outcome.purpose is Purpose.FILE and outcome.state is UrlState.FETCHED:
                 files.mark_held(self.queue.db, outcome.task.key, self._stored[outcome.task.key])
+        changes.record(self.queue.db, self.writer.run, outcomes)
 
     async def later_items(self, outcome: Outcome) -> Sequence[Any]:
         """Each row of files.csv is an item too."""
@@ -71,3 +83,13 @@ class DocumentSpider(PoliteSpider):
         rows = await self.writer.commit(files_table.rows_of, self.queue.db, outcome.task.key)
         self._stored.pop(outcome.task.key, None)
         return rows
+
+
+def _mark_of(url: str) -> str:
+    """A signed URL has another signature each time."""
+    return key_of(mask_url(url)).hex()[:16]
+
+
+def _conditions(task: Task, url: str) -> dict[str, str]:
+    """Only for the hop that gave the file, and only while we hold that."""
+    return conditions_for(task.notes) if task.notes.validated == _mark_of(url) else {}

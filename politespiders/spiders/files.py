@@ -15,18 +15,19 @@ from politespiders.policy.filetypes import file_types
 from politespiders.policy.purpose import Purpose
 from politespiders.readers.lists.reading import Entry
 from politespiders.spiders.documents import DocumentSpider
-from politespiders.store import files, files_table, reopen
+from politespiders.store import files, files_table, refresh, reopen
 from politespiders.store.database import last_id
 from politespiders.store.rows import Offer, Task, UrlNotes
 
 
 class FilesSpider(DocumentSpider):
     name = "files"
-    arguments = ("urls", *LIST_ARGUMENTS, "expect", "retry")
+    arguments = ("urls", *LIST_ARGUMENTS, "expect", "refresh", "retry")
 
     def check(self) -> None:
         super().check()
         self._expect = file_types("expect", self.args.text("expect"))
+        self._refresh = self.args.age("refresh")
         self._entries = self.args.entries("urls")
         self._without_url = 0  # rows of this run's list
         if not self._entries:
@@ -51,6 +52,8 @@ class FilesSpider(DocumentSpider):
             last_row = listed["last_row"]
         self._retire(await writer.commit(self._apply_expect, last_row))
         await writer.walk(partial(files.name_rows, writer.db))
+        if self._refresh is not None:
+            await writer.commit(refresh.begin, writer.collection, self.queue, self._refresh)
 
     def _help_others(self) -> None:
         if self._entries:

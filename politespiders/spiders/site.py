@@ -22,15 +22,20 @@ from politespiders.policy.failures import Failure, Kind, Reason
 from politespiders.policy.filetypes import file_types
 from politespiders.policy.purpose import Purpose
 from politespiders.policy.redirects import too_long
-from politespiders.policy.scope import FILTER_NAME, Scope
+from politespiders.policy.scope import FILTER_NAME, Scope, reach_of, rules_to_take
 from politespiders.readers.sitemaps import MAX_SITEMAP_BYTES
 from politespiders.spiders.documents import DocumentSpider
-from politespiders.store import reopen, seeds
+from politespiders.store import duplicates, lastmods, learning, refresh, reopen, seeds
+from politespiders.store.learning import Learning
+from politespiders.http.conditions import conditions_for
+from politespiders.policy.urls import split_login
+from politespiders.readers.lists.reading import Entry
 from politespiders.store.budget import Budget
 from politespiders.store.links import LinkGraph
 from politespiders.store.rows import NO_NOTES, Offer, Outcome, Result, Task, UrlNotes, UrlState
 
-_KEPT = ("depth", "external", "sitemaps", "files", *PARSER_ARGUMENTS)  # by later runs, as are the filters
+_KEPT = ("depth", "scope", "external", "take", "sitemaps", "files", *PARSER_ARGUMENTS)  # by later runs, like the filters
+_RULES = 2  # the edition of the skip rules. The links of a collection with another are judged anew
 _SEEDS_A_COMMIT = 20_000  # fewer would rewrite the same pages of the index more often; more would slow Ctrl-C
 _BARE = UrlNotes(bare=True)
 
@@ -62,7 +67,8 @@ class SiteSpider(DocumentSpider):
     def _adopt(self, kept: Arguments) -> None:
         filters = {name: value for name, value in kept.items() if self.takes(name)}
         types = file_types("files", kept.text("files"))
-        self.scope = Scope(kept.number("depth", 4), filters, kept.flag("external"), types)
+        self.scope = Scope(
+            depth=kept.number("depth", 4), filters=filters, external=kept.flag("external"), files=types, reach=reach_of(kept.text("scope")), take=rules_to_take(kept.text("take")),)
         self._wants_sitemaps = kept.flag("sitemaps") and self.scope.depth != 1
         self._choice = ParserChoice.of(kept)
 
@@ -82,11 +88,12 @@ class SiteSpider(DocumentSpider):
             await self._add_seeds()
             return
         # Marked unsettled until the stored links have been judged anew, so that a kill in between loses nothing.
-        state = (before or {"counted": True}) | {"arguments": kept, "settled": not before}
+        state = (before or {"counted": True}) | {"arguments": kept, "rules": _RULES, "settled": not before}
         await writer.commit(writer.collection.set_note, "site", state)
         has_new_site = await self._add_seeds()
         if before:
-            await self._judge_anew(before, changed=has_new_site or kept != earlier or not before["settled"])
+            is_settled = before["settled"] and before.get("rules") == _RULES
+            await self._judge_anew(before, changed=has_new_site or kept != earlier or not is_settled)
             await self._point_to_reparse(earlier)
         await writer.commit(writer.collection.set_note, "site", state | {"settled": True, "counted": self.rationed})
 
@@ -116,6 +123,8 @@ class SiteSpider(DocumentSpider):
             self.writer.later(collection.add_kinds, "files")
         await self.open_downloads(first)
         self._graph = LinkGraph(collection, self.queue, self.scope)
+        self._learning = Learning(self.queue)
+        await self.writer.commit(self._learning.catch_up)
         self._pages = PageReader.from_crawler(self.crawler, self._choice, self.mask)
         self._sitemaps = Sitemaps.from_crawler(self.crawler, self.queue)
         if self.rationed:
@@ -125,14 +134,16 @@ class SiteSpider(DocumentSpider):
         """Returns whether they bring in a new site."""
         has_new_site = False
         for entries in batches(self._seeds or iter(()), _SEEDS_A_COMMIT):
-            usable = [(self._seed(entry.url, entry.bare), entry.id) for entry in entries if entry.url]
-            offers = [offer for offer, _ in usable]
+            offers = [self._seed(entry.url, entry.bare) for entry in entries if entry.url]
             self.writer.later(self.queue.refuse, {entry.text for entry in entries if not entry.url}, Purpose.PAGE)
-            ids = [(self.queue.key(offer.url), name) for offer, name in usable if name]
-            self.writer.later(seeds.add_ids, self.writer.db, self.writer.run, ids)
+            rows = [(self._key_of(entry), entry.id, entry.columns) for entry in entries if entry.id or entry.columns]
+            self.writer.later(seeds.add_rows, self.writer.db, self.writer.run, rows)
             has_new_site |= await self.writer.commit(self._graph.seed, offers)
         await self.writer.walk(partial(self.queue.note_seeds, self.mask))
         return has_new_site
+
+    def _key_of(self, entry: Entry) -> bytes:
+        return self.queue.key(split_login(entry.url)[0] if entry.url else entry.text)
 
     def _seed(self, url: str, bare: bool) -> Offer:
         url = self.without_login(url)
@@ -141,12 +152,19 @@ class SiteSpider(DocumentSpider):
     async def _judge_anew(self, before: dict[str, Any], changed: bool) -> None:
         writer = self.writer
         if self._refresh is not None:
-            await writer.commit(reopen.older_than, writer.collection, self.queue, self._refresh)
+            cutoff = await writer.commit(refresh.begin, writer.collection, self.queue, self._refresh)
+            self._graph.gone = await writer.commit(refresh.GonePages, self.queue, cutoff)
         if changed:
+            if "nofollow" in self.scope.take:
+                await writer.walk(self._graph.take_nofollow)
+            else:
+                await writer.commit(reopen.taken_nofollow, self.queue)
             await writer.commit(reopen.documents, self.queue, self.scope.files)
             await writer.walk(self._graph.replay)
         if changed or self.retried or self._refresh is not None:
             await writer.walk(self._graph.narrow)
+        if self._refresh is not None and self._wants_sitemaps:
+            await writer.commit(lastmods.hold_back, self.queue)
         if self.rationed and not before["counted"]:
             await writer.walk(self._graph.recount)
 
@@ -168,8 +186,15 @@ class SiteSpider(DocumentSpider):
             return request
         context = self.downloads.page_context(task.key, task.may_be_private, self.scope.files)
         context.is_guess = task.notes.bare
-        conditions = {"If-None-Match": task.notes.etag, "If-Modified-Since": task.notes.last_modified}
-        return self.request(task, task.url, context, conditions)
+        return self.request(task, task.url, context, conditions_for(task.notes))
+
+    def passed_over(self, task: Task) -> Outcome | None:
+        if task.purpose is not Purpose.PAGE or learning.RULE in self.scope.take:
+            return None
+        shape = self._learning.given_up(task)
+        if not shape:
+            return None
+        return Outcome(task, UrlState.FETCHED if task.version else UrlState.SKIPPED, learning.RULE, shape.name)
 
     def held_back(self, task: Task, url: str) -> str | None:
         """Documents often lie on a storage host, so only the filters apply to where they redirect."""
@@ -235,5 +260,9 @@ class SiteSpider(DocumentSpider):
         return self._pages.results.of_items(outcome.task, items)
 
     def record(self, outcomes: list[Outcome]) -> None:
-        super().record(outcomes)
         self._graph.follow(outcomes)
+        duplicates.update(self.writer.collection, outcomes)
+        self._learning.learn(outcomes)
+        if self._wants_sitemaps or any(outcome.task.purpose is Purpose.SITEMAP for outcome in outcomes):
+            lastmods.update(self.queue, self.writer.run, outcomes)
+        super().record(outcomes)

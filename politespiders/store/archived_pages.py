@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from politespiders.store.database import Database
+from politespiders.store.duplicates import ORIGINAL_URL
 from politespiders.store.seeds import SEED_ID, SEED_URL
 
 # A page on which a parser or a pipeline has failed did arrive whole.
@@ -24,6 +25,7 @@ class ArchivedPage(NamedTuple):
     referrer: str | None
     seed: str
     seed_id: str | None
+    duplicate_of: str | None
 
     # None if no answer of it was archived.
     run: int | None
@@ -35,7 +37,8 @@ class ArchivedPage(NamedTuple):
 def standing(db: Database) -> Iterator[ArchivedPage]:
     sql = (
         f"SELECT u.id, u.url, u.depth, (SELECT url FROM urls WHERE key = u.parent), {SEED_URL}, {SEED_ID},"
-        f" r.run, r.archive_file, r.archive_offset, r.bytes {_PAGES} AND u.gone = 0 AND u.id > ?"
+        f" {ORIGINAL_URL}, r.run, r.archive_file, r.archive_offset, r.bytes"
+        f" {_PAGES} AND u.gone = 0 AND u.id > ?"
     )
     for rows in db.pages(sql, size=500):
         yield from map(ArchivedPage._make, rows)

@@ -66,6 +66,10 @@ class Collection:
             json.dumps(value),
         )
 
+    def revise(self) -> None:
+        """Some line of pages.jsonl is out of date."""
+        self.set_note("revision", self.note("revision", 0) + 1)
+
     def add_kinds(self, *kinds: str) -> None:
         """The folder shall have these copies: pages, records, files."""
         self.set_note("kinds", sorted({*self.note("kinds", ()), *kinds}))

@@ -1,17 +1,19 @@
-"""The folder's readable copies of the database: requests.csv, pages.jsonl, records.jsonl and files.csv.
+"""The folder's readable copies of the database: requests.csv, pages.jsonl and the other tables.
 
 A side file says how far each copy has got. A copy that does not match it, after a kill or an edit, is written afresh.
 So is one whose last row the database lacks, as after a restore from a backup.
 """
 
+import codecs
 import csv
 import io
 import json
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -20,7 +22,7 @@ from filelock import FileLock
 from politespiders.policy.errors import InputError
 from politespiders.policy.failures import KINDS
 from politespiders.policy.text import cell, iso_time
-from politespiders.store import files_table
+from politespiders.store import changes, coverage, files_table
 from politespiders.store.collection import DATABASE_NAME, Collection
 from politespiders.store.database import Row
 from politespiders.store.keys import key_of
@@ -28,16 +30,18 @@ from politespiders.store.results import StoredLines
 
 logger = logging.getLogger(__name__)
 LOG_NAME = "requests.csv"
+COVERAGE_NAME = "coverage.csv"
 LOG_COLUMNS = (
     "time,run,method,url,purpose,attempt,source,status,failure_kind,failure_reason,detail,bytes,content_type,seconds,"
     "gap,required_gap,pace_rule,depth,referrer"
 )
-_NAMES = (LOG_NAME, "pages.jsonl", "records.jsonl", "files.csv")
+_NAMES = (LOG_NAME, "pages.jsonl", "records.jsonl", "files.csv", "changes.csv", COVERAGE_NAME)
 _MARKS = ".copies.json"
 _MOST_UNMARKED = 1 << 24
 _BYTES_A_PART = 1 << 22
 Parts = Iterator[tuple[int, bytes]]  # each with the last id in it
 _LOG_ROW = "SELECT run, seq, time FROM requests WHERE id = ?"
+_CHANGE_ROW = "SELECT run, time, url FROM changes WHERE id = ?"
 _RESULT_ROW = "SELECT data, packed FROM results WHERE id = ?"
 
 
@@ -47,6 +51,10 @@ def check_free(folder: Path) -> None:
         for name in _NAMES:
             if (folder / name).exists():
                 raise InputError(f"{folder} holds a {name} but no collection. Give POLITE_DIR a folder of its own.")
+
+
+def name_of(kind: str) -> str:
+    return f"{kind}.csv" if kind in ("files", "changes") else f"{kind}.jsonl"
 
 
 def is_a_copy(path: Path) -> bool:
@@ -96,8 +104,13 @@ class Copies:
             with self.guard(self.log_file):
                 self._copy(marks, self.log_file, self._log, _LOG_ROW, (LOG_COLUMNS + "\r\n").encode(), afresh)
             for kind in self.collection.note("kinds", ()):
-                if kind != "files":
-                    path = self.folder / f"{kind}.jsonl"
+                path = self.folder / name_of(kind)
+                if kind == "changes":
+                    with self.guard(path):
+                        self._spare_users_file(path, changes.COLUMNS)
+                        head = _csv_lines([changes.COLUMNS])
+                        self._copy(marks, path, self._changes, _CHANGE_ROW, codecs.BOM_UTF8 + head, afresh)
+                elif kind != "files":
                     with self.guard(path):
                         self._copy(marks, path, partial(self._results, kind), _RESULT_ROW, b"", stale)
             if stale:
@@ -130,8 +143,8 @@ class Copies:
                 last = min(last, self.db.value("SELECT max(id) FROM requests") or 0)
         else:
             start_over = afresh or diverged or not digest or stamp != (size, changed)
-            if diverged and stamp[0]:
-                self._set_aside(path)
+            if diverged and stamp[0]:  # it may be the only record of what happened after a backup was made
+                self._set_aside(path, "holds rows that the database lacks")
             if start_over:
                 marks.pop(name, None)  # so that the next pass starts over too, should this one fail
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -156,14 +169,19 @@ class Copies:
             return ""
         return key_of(*[str(value) for value in found[0] if value is not None]).hex()
 
-    def _set_aside(self, path: Path) -> None:
-        """It may be the only record of what happened after the backup was made."""
+    def _spare_users_file(self, path: Path, columns: Sequence[str]) -> None:
+        """0.1.0 left this name free."""
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            start = file.read(200).removeprefix(codecs.BOM_UTF8)
+            if not ",".join(columns).encode().startswith(start[: len(",".join(columns))]):
+                file.close()
+                self._set_aside(path, "is not ours")
+
+    def _set_aside(self, path: Path, why: str) -> None:
         kept = self.folder / "replaced" / f"{path.stem}-{datetime.now(UTC):%Y-%m-%dT%H-%M-%S-%f}{path.suffix}"
         kept.parent.mkdir(exist_ok=True)
         path.rename(kept)
-        logger.warning(
-            "%s holds rows that the database lacks. It is written afresh; the old one is %s", path.name, kept
-        )
+        logger.warning("%s %s. It is written afresh; the old one is %s", path.name, why, kept)
 
     def _log(self, after: int) -> Parts:
         for rows in self.db.pages(
@@ -171,9 +189,11 @@ class Copies:
             " seconds, gap, required_gap, pace_rule, depth, referrer FROM requests WHERE id > ?",
             after=after,
         ):
-            text = io.StringIO()
-            csv.writer(text).writerows(map(_log_line, rows))
-            yield rows[-1][0], text.getvalue().encode()
+            yield rows[-1][0], _csv_lines(map(_log_line, rows))
+
+    def _changes(self, after: int) -> Parts:
+        for last, rows in changes.rows_after(self.db, after):
+            yield last, _csv_lines(map(cell, row) for row in rows)
 
     def _results(self, kind: str, after: int) -> Parts:
         """A few megabytes at a time."""
@@ -191,16 +211,31 @@ class Copies:
         if "files" not in self.collection.note("kinds", ()):
             return
         names = files_table.columns(self.db)
+        rows = ([row.get(name) for name in names] for row in files_table.rows(self.db, names))
+        self._write_table(self.folder / name_of("files"), chain([names], rows))
+
+    def write_coverage(self, seeds: coverage.Coverage) -> None:
+        if self.collection.note("site"):
+            path = self.folder / COVERAGE_NAME
+            with self.guard(path):
+                self._spare_users_file(path, coverage.COLUMNS)
+            self._write_table(path, seeds.table())
+
+    def _write_table(self, path: Path, rows: Iterable[Iterable[object]]) -> None:
         # Without the byte-order mark, spreadsheets misread the user's own columns.
         with (
             self.lock,
-            self.guard(self.folder / "files.csv"),
-            replacing(self.folder / "files.csv") as file,
+            self.guard(path),
+            replacing(path) as file,
             io.TextIOWrapper(file, "utf-8-sig", "replace", newline="") as text,
         ):
-            writer = csv.writer(text)
-            writer.writerow(map(cell, names))
-            writer.writerows([cell(row.get(name)) for name in names] for row in files_table.rows(self.db, names))
+            csv.writer(text).writerows(map(cell, row) for row in rows)
+
+
+def _csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return text.getvalue().encode()
 
 
 def _stamp(path: Path) -> tuple[int, int]:

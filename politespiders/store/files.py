@@ -65,7 +65,7 @@ def _free_names(db: Database, last_old: int) -> list[str]:
     db.run(f"DELETE FROM files WHERE path IS NULL AND key IN ({renamed})", last_old, last_old)
     reused = f"{renamed} AND {_NAME_IS_REUSED}"
     freed = db.run(f"DELETE FROM files WHERE key IN ({reused}) RETURNING key, path", last_old, last_old, last_old)
-    db.among("UPDATE urls SET state = 'queued' WHERE key IN ({list})", [key for key, _ in freed])
+    db.among("UPDATE urls SET state = 'queued', notes = NULL WHERE key IN ({list})", [key for key, _ in freed])
     return [path for _, path in freed]
 
 
@@ -142,5 +142,6 @@ def held_otherwise(db: Database, types: Sequence[str], last: int) -> dict[bytes,
 
 
 def forget(db: Database, keys: Sequence[bytes]) -> None:
-    """These files have gone missing."""
+    """These files have gone missing, so a 304 would be of no use."""
+    db.among("UPDATE urls SET notes = NULL WHERE key IN ({list}) AND notes LIKE '%validated%'", keys)
     db.among(f"UPDATE files SET {' = NULL, '.join(HeldFile._fields)} = NULL WHERE key IN ({{list}})", keys)

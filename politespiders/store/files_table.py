@@ -108,7 +108,7 @@ def _shown(row: Row, pages: LinkingPages, their_names: Collection[str] = ()) -> 
         "attempts": file.attempts,
         "fetched_at": file.fetched_at and iso_time(file.fetched_at),
     }
-    if not file.path and file.reason in KINDS:
+    if file.reason in KINDS and (file.state == "failed" or not file.path):  # a refresh may fail on one that is held
         shown |= {"failure_kind": str(KINDS[file.reason]), "failure_reason": file.reason}
     referrer, link_text = pages.of(file.url, file.parent)
     more = (file.name, referrer, link_text, file.seed_id, file.signals)

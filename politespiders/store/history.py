@@ -92,7 +92,9 @@ def failed_examples(db: Database, reason: str, most: int) -> list[Row]:
 
 def files(db: Database) -> dict[str, Any]:
     held = db.run("SELECT type, count(*), sum(bytes) FROM files WHERE path IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1")
-    states: dict[str, int] = dict(db.run("SELECT state, count(*) FROM urls WHERE purpose = 'file' GROUP BY state"))
+    not_held = "NOT EXISTS (SELECT 1 FROM files WHERE key = urls.key AND path IS NOT NULL)"
+    sql = f"SELECT state, count(*) FROM urls WHERE purpose = 'file' AND {not_held} GROUP BY state"
+    states: dict[str, int] = dict(db.run(sql))
     return {
         "held": sum(count for _, count, _ in held),
         "failed": states.get("failed", 0),

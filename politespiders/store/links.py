@@ -6,10 +6,13 @@ All methods run inside a transaction; those that take `after` do one part of a w
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from politespiders.policy.failures import Failure, Reason
-from politespiders.policy.scope import Scope
+from politespiders.policy.scope import Scope, root_of
+from politespiders.policy.purpose import Purpose
+from politespiders.store.link_offers import Linking, LinkOffers
+from politespiders.store.refresh import GonePages
+from politespiders.store.twins import Twins
 from politespiders.policy.urls import path_of, site_of
 from politespiders.store import seeds, stored_links
 from politespiders.store.collection import Collection
@@ -17,25 +20,12 @@ from politespiders.store.database import Row, last_id
 from politespiders.store.queue import Queue
 from politespiders.store.rows import Offer, Outcome, UrlNotes, UrlState
 
-_REMEMBERED = 200_000  # URLs whose repeated links cost no statement
 _LONGEST_CYCLE = 25
 _LINKING = (
-    "SELECT u.id, u.key, u.url, u.depth, u.growth, u.hops, u.target, l.from_private, l.targets, l.packed"
+    "SELECT u.id, u.key, u.url, u.purpose, u.depth, u.growth, u.hops, u.target, l.from_private, l.targets, l.packed"
     " FROM urls AS u JOIN links AS l ON l.key = u.key WHERE "
 )
-
-
-class Linking(NamedTuple):
-    """A page or sitemap with its links. `target` is where it redirects, which adds no depth."""
-
-    key: bytes
-    url: str
-    depth: int
-    growth: int
-    hops: int
-    target: str | None
-    from_private: bool
-    links: Sequence[str]
+_SKIPPED = "SELECT id, url, depth, parent, may_be_private, hops, growth FROM urls WHERE "
 
 
 class LinkGraph:
@@ -44,14 +34,16 @@ class LinkGraph:
         self.db = queue.db
         self.queue = queue
         self.scope = scope
-        self._seen: dict[str, int] = {}  # the least depth at which each URL has been offered
+        self.gone: GonePages | None = None  # in a refresh
+        self._twins = Twins(queue)
+        self._offers = LinkOffers(scope, self._twins)
         self._rollbacks = self.db.rollbacks
         self._last_root = 0
 
     def _catch_up(self) -> None:
-        if self._rollbacks != self.db.rollbacks or len(self._seen) > _REMEMBERED:
+        if self._rollbacks != self.db.rollbacks:
             self._rollbacks = self.db.rollbacks
-            self._seen.clear()
+            self._offers.forget_all()
         if self.db.shared or not self._last_root:
             self._load_roots()
 
@@ -60,7 +52,7 @@ class LinkGraph:
             for _, site, folder in rows:
                 self.scope.add_root(site, folder)
             self._last_root = rows[-1][0]
-            self._seen.clear()
+            self._offers.forget_all()
 
     def _add_roots(self, roots: Iterable[tuple[str, str]]) -> bool:
         added = self.db.bulk(
@@ -70,12 +62,16 @@ class LinkGraph:
         return bool(added)
 
     def seed(self, offers: Sequence[Offer]) -> bool:
-        """Returns whether the seeds brought in a new site."""
+        """Returns whether the seeds brought in a new site or folder."""
         self._catch_up()
-        grown = self._add_roots({(site_of(offer.url), "") for offer in offers})
+        grown = self._add_roots({root for offer in offers for root in self.scope.roots_of_seed(offer.url)})
         seeds.claim_places(self.db, [(self.queue.key(offer.url), offer.url) for offer in offers])
-        self._spread([], offers)
+        self._spread([], [self._with_page_key(offer) for offer in offers])
         return grown
+
+    def _with_page_key(self, seed: Offer) -> Offer:
+        key = self._twins.page_key(seed.url)
+        return seed._replace(page_key=key) if key else seed
 
     def follow(self, outcomes: Sequence[Outcome]) -> None:
         """Store and offer the links of URLs that have just been settled."""
@@ -85,59 +81,57 @@ class LinkGraph:
         stored_links.save(self.db, with_links)
         sources += self._sources([outcome.task.key for outcome in outcomes if outcome.status == 304])
         if any(outcome.results and outcome.depth != outcome.task.depth for outcome in outcomes):
-            self._revise()
-        self._spread(sources, [offer for outcome in outcomes for offer in outcome.offers])
+            self.collection.revise()
+        self._spread(sources, [offer for outcome in outcomes for offer in self._besides_links(outcome)])
+        if self.gone and self.gone.urls:
+            self.gone.ask_again(link for source in sources for link in source.links)
         if self.queue.rationed:
             fetched_first = [outcome for outcome in with_links if not outcome.task.version]
             self._count(link for outcome in fetched_first for link in outcome.links or ())
         for outcome in outcomes:
             if outcome.state is UrlState.REDIRECTED:
                 self._check_cycle(outcome)
+            elif outcome.reason == "low_yield":  # by the page that it was found on, so another's link counts
+                self._offers.forget(outcome.task.url)
+
+    def _besides_links(self, outcome: Outcome) -> list[Offer]:
+        offers = list(outcome.offers)
+        task = outcome.task
+        if outcome.nofollow:
+            offers += self._without_twins(self._offers.of_nofollow(_linking(outcome), outcome.nofollow))
+        if task.notes.as_linked and outcome.state is UrlState.FAILED and 400 <= (outcome.status or 0) < 500:
+            hop = Offer(task.notes.as_linked, task.depth, task.key, task.purpose, None, task.may_be_private, hops=1)
+            offers.append(self._with_page_key(hop))
+        return offers
 
     def _sources(self, keys: Sequence[bytes]) -> list[Linking]:
         return [_source(row) for row in self.db.among(_LINKING + "u.key IN ({list})", keys)]
 
     def _spread(self, sources: Sequence[Linking], offers: Sequence[Offer] = ()) -> None:
         while sources or offers:
-            shallower = self.queue.offer([*offers, *(offer for source in sources for offer in self._offers(source))])
+            links = [offer for source in sources if source.depth == 1 for offer in self._widen_for(source)]
+            links += [offer for source in sources for offer in self._offers.of(source)]
+            shallower = self.queue.offer([*offers, *self._without_twins(links)])
             if shallower:
-                self._revise()
+                self.collection.revise()
             sources = self._sources(shallower)
             offers = ()
 
-    def _revise(self) -> None:
-        """A depth in pages.jsonl is out of date."""
-        self.collection.set_note("revision", self.collection.note("revision", 0) + 1)
+    def _without_twins(self, offers: list[Offer]) -> list[Offer]:
+        return offers if "same_page" in self.scope.take else self._twins.resolve(offers)
 
-    def _offers(self, source: Linking) -> Iterator[Offer]:
-        scope = self.scope
-        seen = self._seen
-        target = source.target
-        if target:
-            if source.depth == 1:
-                seeds.claim_target(self.db, source.key, target)
-                if not scope.inside(target):
-                    yield from self._bring_in(target)
-            skip = scope.verdict(target, source.depth, source.growth)
-            purpose = scope.purpose(target)
-            yield Offer(
-                target, source.depth, source.key, purpose, skip, source.from_private, source.hops + 1, source.growth
-            )
-        depth = source.depth + 1
-        for url in [url for url in source.links if seen.get(url, depth + 1) > depth]:
-            growth = source.growth + 1 if len(url) > len(source.url) else 0
-            skip = scope.verdict(url, depth, growth)
-            if not (skip and (skip == "trap_growth" or (skip != "external" and scope.varies_by_depth))):
-                seen[url] = depth
-            yield Offer(url, depth, source.key, scope.purpose(url), skip, source.from_private, 0, growth)
-
-    def _bring_in(self, target: str) -> Iterator[Offer]:
-        """A seed has moved to another domain. Links to there may have been met, and skipped, before we knew."""
-        self._add_roots([(site_of(target), path_of(target)[:1000].rpartition("/")[0] + "/")])
-        sql = "SELECT url, depth, parent, may_be_private, hops, growth FROM urls WHERE reason = 'external' AND site = ?"
-        for url, depth, parent, may_be_private, hops, growth in self.db.run(sql, self.queue.site(target)):
-            skip = self.scope.verdict(url, depth, growth)
-            yield Offer(url, depth, parent, self.scope.purpose(url), skip, bool(may_be_private), hops, growth)
+    def _widen_for(self, seed: Linking) -> list[Offer]:
+        """Where a seed turns out to be is inside. Links to there may have been met, and skipped, before we knew."""
+        if seed.purpose == Purpose.SITEMAP:
+            return []
+        if seed.target:
+            seeds.claim_target(self.db, seed.key, seed.target)
+        place = seed.target or seed.url
+        if self.scope.inside(place):
+            return []
+        self._add_roots([root_of(place)])
+        rows = self.db.run(f"{_SKIPPED} reason = 'external' AND site = ?", self.queue.site(place))
+        return [offer for row in rows for offer in self._offers.judged(_skipped(row))]
 
     def _check_cycle(self, outcome: Outcome) -> None:
         """A redirect back to where it began is followed once, as sites do that to set a cookie. Then it is a loop."""
@@ -185,6 +179,13 @@ class LinkGraph:
         self._spread([_source(row) for row in rows])
         return last_id(rows)
 
+    def take_nofollow(self, after: int) -> int:
+        """Offer again the links that were held back as `nofollow`."""
+        self._catch_up()
+        rows = self.db.page(f"{_SKIPPED} reason = 'nofollow' AND id > ?", after=after)
+        self._spread([], self._without_twins([self._offers.judged_nofollow(_skipped(row)) for row in rows]))
+        return last_id(rows)
+
     def recount(self, after: int) -> int:
         """Count the links to each URL. That costs, so only runs with a budget do it."""
         if not after:
@@ -202,9 +203,10 @@ class LinkGraph:
             self.queue.spider,
             after=after,
         )
+        twins = set() if "same_page" in self.scope.take else self._twins.needless(row[1] for row in rows)
         changes: list[tuple[int, UrlState, str | None]] = []
         for row_id, url, depth, growth, version, _ in rows:
-            skip = self.scope.verdict(url, depth, growth)
+            skip = self.scope.verdict(url, depth, growth) or ("same_page" if url in twins else None)
             if skip and version:
                 changes.append((row_id, UrlState.FETCHED, None))
             elif skip:
@@ -222,15 +224,28 @@ def _linking(outcome: Outcome) -> Linking:
     return Linking(
         key=task.key,
         url=task.url,
+        purpose=task.purpose,
         depth=outcome.depth,
         growth=outcome.growth,
         hops=task.hops,
         target=outcome.target,
         from_private=outcome.from_private,
         links=outcome.links or (),
+        has_news=bool(task.version) or task.notes.is_new or _has_moved_on(outcome),
     )
+
+
+def _has_moved_on(outcome: Outcome) -> bool:
+    """Whether a redirect of an earlier run leads elsewhere now."""
+    task = outcome.task
+    return outcome.state is UrlState.REDIRECTED and bool(task.target) and not task.notes.asked_again
+
+
+def _skipped(row: Row) -> Offer:
+    _, url, depth, parent, may_be_private, hops, growth = row
+    return Offer(url, depth, parent, may_be_private=bool(may_be_private), hops=hops, growth=growth)
 
 
 def _source(row: Row) -> Linking:
     *fields, targets, packed = row[1:]
-    return Linking._make((*fields, stored_links.urls_in(targets, packed)))
+    return Linking._make((*fields, stored_links.urls_in(targets, packed), False))

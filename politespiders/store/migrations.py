@@ -3,6 +3,9 @@
 from politespiders.store import seeds
 from politespiders.store.database import Database
 from politespiders.store.keys import result_key
+from politespiders.store.queue import Queue
+from politespiders.store.twins import Twins
+from politespiders.policy.same_page import ids_among
 
 _HAS_CHILDREN = "EXISTS (SELECT 1 FROM urls WHERE parent = u.key)"
 
@@ -50,3 +53,13 @@ def mark_latest_results(db: Database) -> None:
         latest = {source: number - 1 for number, source in sorted(found)}
         sql = "UPDATE urls SET results_after = v.column2 FROM (VALUES {rows}) AS v WHERE key = v.column1"
         db.bulk(sql, list(latest.items()))
+
+
+def give_urls_their_page_keys(db: Database) -> None:
+    twins = Twins(Queue(db, "site"))
+    sql = "SELECT id, url FROM urls WHERE spider || '' = 'site' AND state <> 'skipped' AND id > ?"
+    for rows in db.pages(sql):
+        ids = ids_among(url for _, url in rows)
+        keys = [(number, twins.page_key(url, ids)) for number, url in rows]
+        update = "UPDATE urls SET page_key = v.column2 FROM (VALUES {rows}) AS v WHERE id = v.column1"
+        db.bulk(update, [(number, key) for number, key in keys if key])

@@ -18,7 +18,7 @@ _NEXT_HOP = -1  # the rank of a URL that is on its way through redirects
 _NEXT_TASKS = (
     "SELECT u.rank, u.id, u.key, u.url, u.site, u.depth, u.hops, u.target, u.version,"
     f" (SELECT url FROM urls WHERE key = u.parent), {seeds.SEED_URL}, {seeds.SEED_ID},"
-    " u.purpose, u.may_be_private, u.notes FROM urls AS u"
+    " u.dull, (SELECT dull FROM urls WHERE key = u.parent), u.purpose, u.may_be_private, u.notes FROM urls AS u"
     " WHERE u.spider = ? AND u.site = ? AND u.state = 'queued' ORDER BY u.rank, u.inlinks DESC, u.id LIMIT ?"
 )
 
@@ -101,11 +101,12 @@ class Queue:
     def _add(self, offers: Mapping[bytes, Offer], seed_of: Mapping[bytes, bytes]) -> None:
         self.db.bulk(
             "INSERT INTO urls (key, spider, url, site, purpose, state, reason, parent, depth, rank, hops, growth,"
-            " may_be_private, notes, seed) VALUES {rows} ON CONFLICT (key) DO UPDATE SET purpose = excluded.purpose,"
+            " may_be_private, notes, seed, detail, page_key) VALUES {rows}"
+            " ON CONFLICT (key) DO UPDATE SET purpose = excluded.purpose,"
             " state = excluded.state, reason = excluded.reason, parent = excluded.parent, depth = excluded.depth,"
             " rank = excluded.rank, hops = excluded.hops, growth = excluded.growth,"
             " may_be_private = excluded.may_be_private, notes = excluded.notes, site = excluded.site,"
-            " seed = excluded.seed",
+            " seed = excluded.seed, detail = excluded.detail, page_key = excluded.page_key",
             [self._offered(key, offer, seed_of.get(key)) for key, offer in offers.items()],
         )
 
@@ -159,6 +160,8 @@ class Queue:
             int(offer.may_be_private),
             None if offer.notes == NO_NOTES else offer.notes.to_json(),
             seed,
+            offer.detail and clean_detail(offer.detail),
+            offer.page_key,
         )
 
     def refuse(self, texts: Iterable[str], purpose: Purpose) -> None:
@@ -172,14 +175,15 @@ class Queue:
 
     def settle(self, outcomes: Sequence[Outcome], now: float) -> list[Outcome]:
         """Store outcomes with their results. Returns them, without any that another worker stored first."""
-        sql = "SELECT id, state, version, depth, growth FROM urls WHERE id IN ({list})"
+        sql = "SELECT id, state, version, depth, growth, gone FROM urls WHERE id IN ({list})"
         current = {row[0]: row for row in self.db.among(sql, [outcome.task.id for outcome in outcomes])}
         done = []
         for outcome in outcomes:
-            _, state, version, depth, growth = current[outcome.task.id]
+            _, state, version, depth, growth, gone = current[outcome.task.id]
             if state == UrlState.QUEUED and version == outcome.task.version:
                 outcome.depth = depth
                 outcome.growth = growth
+                outcome.was_gone = bool(gone)
                 done.append(outcome)
         self.db.bulk(
             "UPDATE urls SET state = v.column2, reason = v.column3, detail = v.column4, status = NULLIF(v.column5, 0),"
@@ -196,7 +200,7 @@ class Queue:
     def _store_results(self, outcomes: Sequence[Outcome]) -> None:
         self.db.among(
             "UPDATE urls SET results_after = COALESCE((SELECT max(id) FROM results), 0) WHERE id IN ({list})",
-            [outcome.task.id for outcome in outcomes if outcome.has_changed],
+            [outcome.task.id for outcome in outcomes if outcome.replaces_results],
         )
         self.db.bulk(
             "INSERT INTO results (key, kind, data, packed, depth, source) VALUES {rows} ON CONFLICT DO NOTHING",

@@ -6,7 +6,6 @@ from politespiders.store.collection import Collection
 from politespiders.store.database import last_id
 from politespiders.store.queue import Queue
 
-_RESUMED_WITHIN = 86400.0  # after that, one site that is never finished must not hold back the others
 _QUEUE = "UPDATE urls SET state = 'queued', reason = NULL, detail = NULL"
 
 
@@ -25,21 +24,12 @@ def without_robots(queue: Queue, site: str) -> None:
     queue.requeue([key for (key,) in queue.db.run(sql, queue.spider, site)])
 
 
-def older_than(collection: Collection, queue: Queue, seconds: float) -> None:
-    """If the last refresh was cut short, this one only finishes it."""
-    db = queue.db
-    last = collection.note("refresh")
-    cutoff = db.now() - seconds
-    if last and last["age"] == seconds and db.run("SELECT 1 FROM urls WHERE state = 'queued' AND version > 0 LIMIT 1"):
-        sql = "SELECT outcome FROM runs WHERE spider = ? ORDER BY id DESC LIMIT 1 OFFSET 1"
-        if db.value(sql, queue.spider) != "finished" or last["cutoff"] + seconds > db.now() - _RESUMED_WITHIN:
-            cutoff = last["cutoff"]
-    collection.set_note("refresh", {"age": seconds, "cutoff": cutoff})
-    db.run(
-        f"{_QUEUE} WHERE spider = ? AND state IN ('fetched', 'redirected') AND purpose IN ('page', 'sitemap')"
-        " AND answered_at <= ?",
+def taken_nofollow(queue: Queue) -> None:
+    """Hold them back again. A link without `nofollow` lets one in when the stored links are judged anew."""
+    queue.db.run(
+        "UPDATE urls SET state = 'skipped', reason = 'nofollow', status = NULL, notes = NULL"
+        " WHERE spider = ? AND state = 'queued' AND notes LIKE '%is_nofollow%'",
         queue.spider,
-        cutoff,
     )
 
 

@@ -1,6 +1,6 @@
 """The stored lines of pages and records: all of them for the folder's copies, and those that stand for an export.
 
-A page's lines stand if they are above its `results_after`, and it is not `gone`.
+A page's lines stand if they are above its `results_after`, and it is neither `gone` nor a duplicate.
 """
 
 import json
@@ -12,6 +12,8 @@ from politespiders.policy.result_mask import ResultMask
 from politespiders.policy.secrets import mask_declared, mask_url, mask_urls_in
 from politespiders.policy.urls import site_of
 from politespiders.store.database import Database, last_id
+from politespiders.store.duplicates import ORIGINAL_URL
+from politespiders.store.keys import result_key
 from politespiders.store.packing import unpack
 from politespiders.store.queue import Queue
 from politespiders.store.seeds import SEED_ID, SEED_URL
@@ -19,7 +21,8 @@ from politespiders.store.seeds import SEED_ID, SEED_URL
 _BYTES_AT_ONCE = 1 << 20
 _ROWS = (
     "SELECT r.id, r.data, r.packed, r.depth, u.url, u.depth, (SELECT url FROM urls WHERE key = u.parent),"
-    f" {SEED_URL}, {SEED_ID} FROM results AS r LEFT JOIN urls AS u ON u.key = r.source"
+    f" {SEED_URL}, {SEED_ID}, {ORIGINAL_URL}, r.id > u.results_after"
+    " FROM results AS r LEFT JOIN urls AS u ON u.key = r.source"
 )
 
 
@@ -35,6 +38,8 @@ class _Row(NamedTuple):
     referrer: str | None
     seed: str
     seed_id: str | None
+    duplicate_of: str | None
+    is_latest: bool
 
 
 class StoredLines:
@@ -42,9 +47,9 @@ class StoredLines:
         self._db = db
 
     def after(self, kind: str, last: int) -> Iterator[tuple[int, str]]:
-        """Each with its id. A page to which a shorter path has been found since its fetch says so."""
+        """Each with its id. A shorter path, or another original, that was found since its fetch is put in."""
         for ids in self._batches(kind, last):
-            for row in self._rows(" AND u.depth <> r.depth", ids):
+            for row in self._rows(" AND (u.depth <> r.depth OR (u.revised = 1 AND r.depth > 0))", ids):
                 line = unpack(row.data, row.packed)
                 fields = row.depth and _fields_of(line)
                 if fields:
@@ -56,7 +61,8 @@ class StoredLines:
         self._db.run("CREATE TEMPORARY TABLE standing (id BIGINT PRIMARY KEY)")
         self._db.run(
             "INSERT INTO standing SELECT r.id FROM results AS r LEFT JOIN urls AS u ON u.key = r.source"
-            " WHERE r.kind <> 'pages' OR (r.id > u.results_after AND u.gone = 0 AND u.purpose = 'page')"
+            " WHERE r.kind <> 'pages' "
+            " OR (r.id > u.results_after AND u.gone = 0 AND u.purpose = 'page' AND u.duplicate_of IS NULL)"
         )
 
     def standing(self, kind: str) -> Iterator[dict[str, Any]]:
@@ -65,13 +71,22 @@ class StoredLines:
             for row in self._rows("", ids):
                 yield self._current(row, kind)
 
+    def first_of(self, url_key: bytes, version: int) -> dict[str, Any] | None:
+        """The first line of a page's latest fetch that gave any."""
+        keys = [result_key(url_key, earlier, 0) for earlier in range(version)]
+        found = self._db.among("SELECT id FROM results WHERE key IN ({list})", keys)
+        if not found:
+            return None
+        (row,) = self._rows("", [max(found)[0]])
+        return _fields_of(unpack(row.data, row.packed))
+
     def _current(self, row: _Row, kind: str) -> dict[str, Any]:
         line = unpack(row.data, row.packed)
         fields = _fields_of(line)
         if fields is None:
             return {"value": line}
         if kind == "pages" and "fetched_at" in fields and "run" not in fields:  # from 0.1.0
-            fields = fields | {"site": site_of(row.url), **self._seed(row), "run": None} | fields
+            fields = fields | {"site": site_of(row.url), **self._seed(row), "run": None, "duplicate_of": None} | fields
         if row.stated_depth:
             fields |= self._place(row, fields)
         return fields
@@ -98,6 +113,8 @@ class StoredLines:
         place = {"depth": row.depth, "referrer": self._shown(row.referrer)}
         if fields.get("run"):  # else a `seed` is the user's own
             place |= self._seed(row)
+            if row.is_latest:
+                place["duplicate_of"] = self._shown(row.duplicate_of)
         return {name: value for name, value in place.items() if name in fields}  # a pipeline may have dropped one
 
     def _seed(self, row: _Row) -> dict[str, Any]:

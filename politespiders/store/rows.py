@@ -1,7 +1,7 @@
 """A URL's row as typed records: offered to the queue, handed out as a task, and settled by an outcome."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import NamedTuple
@@ -11,8 +11,6 @@ from politespiders.policy.harvests import Progress
 from politespiders.policy.purpose import Purpose
 from politespiders.policy.redirects import RedirectChain
 from politespiders.store.requests import Exchange
-
-_GONE = (301, 308, 404, 410)
 
 
 class UrlState(StrEnum):
@@ -30,6 +28,9 @@ class UrlState(StrEnum):
         return cls.FAILED
 
 
+_GONE = {UrlState.REDIRECTED: (301, 308), UrlState.FAILED: (404, 410)}
+
+
 class Archived(NamedTuple):
     """What a later WARC record knows an answer's record by."""
 
@@ -44,10 +45,19 @@ class UrlNotes(NamedTuple):
     bare: bool = False  # the user gave a domain, and we have guessed the rest
     asked_again: bool = False  # because a redirect led back to it
 
-    # Of a page's last answer, for `refresh`.
-    digest: str = ""
+    is_new: bool = False  # on its site, since an earlier run
+    is_nofollow: bool = False  # and the user has taken it all the same
+    as_linked: str = ""  # with a session's id, should the site insist on one
+
+    # Of the last answer.
+    read_with: str = ""  # stands for the parser and its arguments
+    gist: str = ""  # its digest
+    digest: str = ""  # of what a parser of the user's has made of it
+    noindex: bool = False
+    needs_scripts: bool = False
     etag: str = ""
     last_modified: str = ""
+    validated: str = ""  # stands for the hop that gave a file with those
     archived: Archived | None = None  # for the record of a 304 to refer to
 
     # A file or an API's page follows its redirects within its own row.
@@ -97,6 +107,9 @@ class Offer(NamedTuple):
     growth: int = 0  # ever longer URLs that have led to it
     notes: UrlNotes = NO_NOTES
     name: str = ""  # tells apart offers of one URL
+    detail: str | None = None  # of its rule
+    page_key: bytes | None = None  # see store/twins.py
+    ids: Collection[str] = ()  # parameters that only look like a session's, by its page's other links
 
 
 class Task(NamedTuple):
@@ -114,9 +127,21 @@ class Task(NamedTuple):
     referrer: str | None
     seed: str
     seed_id: str | None
+    was: str | None  # the kind of shape by which it gave nothing new, when it was last fetched
+    referrer_was: str | None
     purpose: Purpose
     may_be_private: bool
     notes: UrlNotes
+
+
+class Gist(NamedTuple):
+    """What a page is compared by."""
+
+    digest: str  # of its title and its main text
+    content_key: bytes | None = None  # None if it has next to no text
+    canonical: str | None = None
+    lines: list[str] | None = None  # only for some shapes of URL
+    duplicate_of: str | None = None  # as its new lines state
 
 
 class Result(NamedTuple):
@@ -139,14 +164,24 @@ class Outcome:
     notes: UrlNotes | None = None  # None keeps them
     purpose: Purpose | None = None  # None keeps it
     results: Sequence[Result] = ()
-    has_changed: bool = False  # then its results, even if it has none, replace those of earlier fetches
+    replaces_results: bool = False  # those of earlier fetches, even if it has none
+    has_changed: bool = False  # on its site
+    gist: Gist | None = None
+    is_urgent: bool = False  # it may bear on whether its site's next URL is asked for
     offers: Sequence[Offer] = ()
     links: Sequence[str] | None = None  # None keeps those of an earlier fetch
+    nofollow: Sequence[str] = ()
+    lastmods: Mapping[str, str] = field(default_factory=dict)  # of a sitemap's links
     link_texts: Mapping[str, str] = field(default_factory=dict)
     from_private: bool = False  # whether the answer came from a private address
     exchange: Exchange | None = None
-    depth: int = field(default=0, init=False)  # by the time it is stored, which may be less than the task's
+
+    # Found as it is stored.
+    depth: int = field(default=0, init=False)  # which may by then be less than the task's
     growth: int = field(default=0, init=False)
+    was_gone: bool = field(default=False, init=False)
+    was_duplicate: bool = field(default=False, init=False)
+    is_duplicate: bool = field(default=False, init=False)
 
     @classmethod
     def of(cls, task: Task, failure: Failure) -> "Outcome":
@@ -157,7 +192,7 @@ class Outcome:
         """None if it proves nothing, as with an outage or a passing redirect."""
         if self.state is UrlState.FETCHED or self.reason == Reason.PARSER_ERROR:
             return False
-        if self.status in _GONE or self.reason == "not_a_page":
+        if self.status in _GONE.get(self.state, ()) or self.reason == "not_a_page":
             return True
         return None
 
@@ -167,5 +202,7 @@ class Outcome:
         self.reason = failure.reason
         self.detail = failure.detail
         self.results = ()
+        self.replaces_results = False
         self.has_changed = False
+        self.gist = None
         self.notes = None

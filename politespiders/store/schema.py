@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from politespiders.policy.errors import InputError
 from politespiders.store.database import Database, patiently
-from politespiders.store.migrations import give_urls_their_seeds, mark_latest_results
+from politespiders.store.migrations import give_urls_their_page_keys, give_urls_their_seeds, mark_latest_results
 
 Step = str | Callable[[Database], None]  # statements, or a function
 Versions = Sequence[Step | tuple[Step, ...]]
@@ -92,12 +92,45 @@ COLLECTION: Versions = [
         ALTER TABLE requests ADD COLUMN archive_offset BIGINT;
         ALTER TABLE open_requests ADD COLUMN archive_file INTEGER;
         ALTER TABLE open_requests ADD COLUMN archive_offset BIGINT;
-        CREATE TABLE seed_ids (key {blob} PRIMARY KEY, name TEXT NOT NULL, run BIGINT NOT NULL);
+        CREATE TABLE seed_rows (
+            id {id}, key {blob} NOT NULL, run BIGINT NOT NULL, name TEXT NOT NULL, columns TEXT NOT NULL
+        );
+        CREATE INDEX seed_rows_key ON seed_rows (key);
         CREATE TABLE seed_places (place TEXT PRIMARY KEY, seed {blob} NOT NULL);
         UPDATE urls SET gone = 1 WHERE version > 0 AND (status IN (301, 308, 404, 410) OR reason = 'not_a_page')
         """,
         give_urls_their_seeds,
         mark_latest_results,
+    ),
+    (
+        """
+        ALTER TABLE urls ADD COLUMN page_key {blob};
+        ALTER TABLE urls ADD COLUMN content_key {blob};
+        ALTER TABLE urls ADD COLUMN canonical TEXT;
+        ALTER TABLE urls ADD COLUMN duplicate_of {blob};
+        ALTER TABLE urls ADD COLUMN revised INTEGER NOT NULL DEFAULT 0;
+        ALTER TABLE urls ADD COLUMN dull TEXT;
+        CREATE INDEX urls_page ON urls (page_key) WHERE page_key IS NOT NULL;
+        CREATE INDEX urls_content ON urls (content_key, duplicate_of) WHERE content_key IS NOT NULL;
+        CREATE INDEX urls_low_yield ON urls (site, detail) WHERE reason = 'low_yield';
+        CREATE TABLE shapes (key {blob} PRIMARY KEY, record TEXT NOT NULL);
+        CREATE TABLE shape_lines (key {blob} PRIMARY KEY, url BIGINT NOT NULL);
+        CREATE TABLE lessons (
+            id {id}, site TEXT NOT NULL, kind TEXT NOT NULL, shape TEXT NOT NULL, record TEXT NOT NULL
+        );
+        CREATE TABLE changes (
+            id {id}, run BIGINT NOT NULL, time DOUBLE PRECISION NOT NULL, change TEXT NOT NULL, kind TEXT NOT NULL,
+            url TEXT NOT NULL, seed_id TEXT
+        );
+        CREATE TABLE lastmods (
+            key {blob} PRIMARY KEY, sitemap {blob} NOT NULL, lastmod TEXT NOT NULL, has_moved INTEGER NOT NULL DEFAULT 0
+        );
+        CREATE INDEX lastmods_sitemap ON lastmods (sitemap);
+        CREATE TABLE lastmod_trust (
+            site TEXT PRIMARY KEY, announced BIGINT NOT NULL, unchanged BIGINT NOT NULL, missed BIGINT NOT NULL
+        )
+        """,
+        give_urls_their_page_keys,
     ),
 ]
 

@@ -1,8 +1,9 @@
-"""The seeds' ids, and which seed each URL belongs to. All functions run inside a transaction.
+"""The rows of the lists of seeds, and which seed each URL belongs to. All functions run inside a transaction.
 
 `urls.seed` is that seed's key. It is null for a seed itself, and may be for a URL that is held back.
 """
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from politespiders.store.database import Database
 
 # Of the row `u`.
 SEED_URL = "COALESCE((SELECT url FROM urls WHERE key = u.seed), u.url)"
-SEED_ID = "(SELECT name FROM seed_ids WHERE key = COALESCE(u.seed, u.key))"
+SEED_ID = "(SELECT NULLIF(name, '') FROM seed_rows WHERE key = COALESCE(u.seed, u.key) ORDER BY id LIMIT 1)"
 
 
 class Link(NamedTuple):
@@ -23,15 +24,12 @@ class Link(NamedTuple):
     hops: int  # redirects, which stay with their seed wherever they lead
 
 
-def add_ids(db: Database, run: int, ids: Iterable[tuple[bytes, str]]) -> None:
-    """Of a list's rows with one URL the first counts. A later run's list overrules it."""
-    first: dict[bytes, str] = {}
-    for key, name in ids:
-        first.setdefault(key, name)
+def add_rows(db: Database, run: int, rows: Sequence[tuple[bytes, str, dict[str, str]]]) -> None:
+    """Of a list: each URL's key, its id and its other columns. They replace an earlier list's rows for those URLs."""
+    db.among("DELETE FROM seed_rows WHERE run < ? AND key IN ({list})", [key for key, _, _ in rows], run)
     db.bulk(
-        "INSERT INTO seed_ids (key, name, run) VALUES {rows} ON CONFLICT (key) DO UPDATE"
-        " SET name = excluded.name, run = excluded.run WHERE seed_ids.run < excluded.run",
-        [(key, storable(name), run) for key, name in first.items()],
+        "INSERT INTO seed_rows (key, run, name, columns) VALUES {rows}",
+        [(key, run, storable(name), json.dumps(columns)) for key, name, columns in rows],
     )
 
 
