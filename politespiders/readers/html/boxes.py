@@ -10,7 +10,7 @@ from politespiders.readers.html.text import MARKS, is_hidden, text_from
 
 HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 NOT_TEXT = {tag for tag, marks in MARKS.items() if tag and marks is None} | {"rt", "rtc", "svg", "select", "textarea"}
-_SKIPPED = NOT_TEXT | {"-comment"}
+_MARKS = MARKS | dict.fromkeys(NOT_TEXT)
 _INLINE = ("", "")
 _DEEPEST = 200  # elements below this get no box, so that the climb from any box is short
 _LABEL_SIZE = 30  # a block's first bytes may be a mere label
@@ -96,6 +96,11 @@ class Layout:
         self._around_text = _ancestors(top.css("p,br,pre,h1,main,article"))
         self._read()
 
+    def __del__(self) -> None:
+        # Boxes point both ways, and would keep the whole tree in memory until the next collection of cycles.
+        for box in self.boxes:
+            box.parent = None
+
     def text(self, root: Box) -> str:
         """A line for each block, without the boxes that were dropped."""
         kept: list[str] = []
@@ -118,58 +123,63 @@ class Layout:
         no_job = Job.NONE
         furniture = Job.FURNITURE
         box = self.top
-        nodes = box.node.iter(include_text=True)
+        node = box.node.first_child
         in_link = in_code = False
-        above = []
-        while True:
-            for node in nodes:
-                tag = node.tag
-                if tag == "-text":
-                    text = node.text_content or ""
-                    parts.append(text)
-                    if not text.isspace():
-                        size = len(text.strip().encode())
-                        box.own_size += size
-                        if in_link:
-                            box.own_links += size
-                    continue
-                if tag is None or tag in _SKIPPED:
-                    continue
-                marks = MARKS.get(tag) or _INLINE
-                attributes = node.attributes
-                job = no_job
-                if not in_code:  # where a class such as "comment" is the highlighter's
-                    job = job_of(tag, attributes)
-                if job >= furniture:
-                    job = self._job_here(node, job, marks is _INLINE)
-                    if self._is_unread(node, job):
-                        self.unread.append(node)
-                        parts += marks
-                        continue
-                if node.first_child is None:
-                    parts += marks
-                    continue
-                above.append((nodes, box, in_link, in_code, marks[1]))
-                nodes = node.iter(include_text=True)
-                hidden = ("style" in attributes or "hidden" in attributes) and is_hidden(node)
-                if (marks is not _INLINE or job or hidden or "-" in tag) and len(above) < _DEEPEST:
-                    box = Box(node, tag, box, [], job, hidden, len(parts))
-                parts.append(marks[0])
-                if tag == "a":
-                    in_link = "href" in attributes
-                elif tag in ("pre", "code"):
-                    in_code = True
-                break
-            else:
-                if not above:
-                    box.close(len(parts))
-                    return
-                nodes, parent, in_link, in_code, mark = above.pop()
-                parts.append(mark)
+        above: list[tuple[LexborNode | None, Box, bool, bool, str]] = []
+        while node is not None or above:
+            if node is None:  # an element ends
+                node, parent, in_link, in_code, mark = above.pop()
+                if mark:
+                    parts.append(mark)
                 if box is not parent and (box.own_size or box.size):
                     box.close(len(parts))
                     self.boxes.append(box)
                 box = parent
+                continue
+
+            text = node.text_content
+            if text is not None:
+                parts.append(text)
+                if not text.isspace():
+                    size = len(text.strip().encode())
+                    box.own_size += size
+                    if in_link:
+                        box.own_links += size
+                node = node.next
+                continue
+
+            tag = node.tag or "-comment"
+            marks = _MARKS.get(tag, _INLINE)
+            child = node.first_child
+            if marks is None or child is None:
+                parts += marks or ()
+                node = node.next
+                continue
+
+            attributes = node.attributes
+            job = no_job
+            if not in_code:  # where a class such as "comment" is the highlighter's
+                job = job_of(tag, attributes)
+            if job >= furniture:
+                job = self._job_here(node, job, marks is _INLINE)
+                if self._is_unread(node, job):
+                    self.unread.append(node)
+                    parts += marks
+                    node = node.next
+                    continue
+
+            above.append((node.next, box, in_link, in_code, marks[1]))
+            hidden = ("style" in attributes or "hidden" in attributes) and is_hidden(node)
+            if marks is not _INLINE or job or hidden or "-" in tag:
+                if len(above) < _DEEPEST:
+                    box = Box(node, tag, box, [], job, hidden, len(parts))
+                parts.append(marks[0])
+            if tag == "a":
+                in_link = "href" in attributes
+            elif tag in ("pre", "code"):
+                in_code = True
+            node = child
+        box.close(len(parts))
 
     def _job_here(self, node: LexborNode, job: Job, is_inline: bool) -> Job:
         if node.tag == "section" and _is_named_for_its_heading(node):

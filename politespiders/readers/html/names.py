@@ -29,29 +29,35 @@ _ROLES = {
     Job.SURROUND: "navigation banner contentinfo complementary search menu menubar toolbar",
     Job.PANEL: "tabpanel",
 }
-# The words of a class or an id. A star stands for any letters.
+# Whole words of a class or an id.
 _WORDS = {
-    Job.OVERLAY: """
-        *cookie-?banner* *cookie-?bar cookies?-?(notice|law|consent|message|warning|policy|popup)* consent gdpr
-    """,
-    Job.SURROUND: """
-        editsection headerlink screen-reader-text sr-only visually-?hidden skip-link jump-link
-        lastmod docinfo printfooter catlinks navheader navfooter
-    """,
+    Job.OVERLAY: "consent gdpr",
+    Job.SURROUND: "editsection headerlink lastmod docinfo printfooter catlinks navheader navfooter",
     Job.COMMENTS: "comment comments commentlist disqus respond kommentar kommentare commentaires comentarios",
     Job.FURNITURE: """
-        *sidebar* aside *footer* masthead topbar toolbar widget-area
-        nav navi navbar navbox subnav *navigation* menu *breadcrumb* pagination pager prev previous
-        related* recommend* trending popular recent read-next next-post more-stories more-news outbrain taboola
-        sharing share* shariff social* follow *newsletter* subscri* signup login search filters feedback
-        ads advert* sponsor* promo cta *popup* modal *cookie* bio disclaimer copyright noprint nocontent
+        aside masthead topbar toolbar nav navi navbar navbox subnav menu pagination pager prev previous
+        related relatedposts trending popular recent outbrain taboola
+        share sharebar sharedaddy shares sharing shariff social socials follow signup login search filters feedback
+        ads promo cta modal bio disclaimer copyright noprint nocontent
     """,
     Job.DETAIL: """
-        byline author date timestamp last-?updated last-?modified meta metadata tags categories *caption credits?
-        attribution avatar badge signature rating likes vote print actions buttons controls next latest ad toc
+        byline author date timestamp meta metadata tags categories credit credits attribution avatar badge
+        signature rating likes vote print actions buttons controls next latest ad toc
     """,
-    Job.PANEL: "accordion* answer faq* collaps* tab tabs tabpanel pane panel toggle spoiler",
-    Job.COPY: "mobile desktop tablet hidden hide visible d-none clone cloned duplicate",
+    Job.PANEL: "answer faq faqs tab tabs tabpanel pane panel toggle spoiler",
+    Job.COPY: "mobile desktop tablet hidden hide visible clone cloned duplicate",
+}
+# These count wherever they stand in a class or an id.
+_PARTS = {
+    Job.OVERLAY: "cookie-banner cookiebanner cookie-bar cookiebar cookie-notice cookie-law cookieconsent cookiebot",
+    Job.SURROUND: "screen-reader-text sr-only visually-hidden visuallyhidden skip-link jump-link",
+    Job.FURNITURE: """
+        sidebar footer widget-area navigation breadcrumb recommend read-next next-post more-stories more-news
+        newsletter subscri advert sponsor popup cookie
+    """,
+    Job.DETAIL: "caption last-updated lastupdated last-modified",
+    Job.PANEL: "accordion collaps",
+    Job.COPY: "d-none",
 }
 # With no other word beside them, these leave no doubt.
 _SURROUND_NAMES = re.compile(
@@ -68,31 +74,29 @@ _NOTE = re.compile(r"note|admonition|callout|warning|\btip|topic|infobox")
 _ANCHOR_TAGS = {"h1", "h2", "h3", "h4", "h5", "h6", "dt", "span", "a"}
 _SECTION = re.compile(r"(?:ref)?sect(?:ion\b(?!-)|\d)|chapter|level\d|table$|figure|example")
 
-_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_WORD = re.compile(r"[a-z]+")
+_OTHER_NAMES = {"id", "role", "rel", "itemprop"}
 _LONGEST_NAMES = 300
-
-
-def _pattern(words: str) -> re.Pattern[str]:
-    choices = "|".join(words.replace("*", "[a-z]{0,20}").split())
-    return re.compile(f"(?<![a-z])(?:{choices})(?![a-z])")
-
 
 _BY_TAG = {tag: job for job, tags in _TAGS.items() for tag in tags.split()}
 _BY_ROLE = {role: job for job, roles in _ROLES.items() for role in roles.split()}
-_PATTERNS = {job: _pattern(words) for job, words in _WORDS.items()}
-_ANY_JOB = _pattern(" ".join(_WORDS.values()))
+_BY_WORD = {word: job for job, words in _WORDS.items() for word in words.split()}
+_BY_PART = {part: job for job, parts in _PARTS.items() for part in parts.split()}
+_PART = re.compile("|".join(_BY_PART))
 
 
 def job_of(tag: str, attributes: dict[str, str | None]) -> Job:
     classes = (attributes.get("class") or "")[:_LONGEST_NAMES]
     job = _job_by_class(tag, classes)
-    if "id" in attributes and tag not in _ANCHOR_TAGS and not _SECTION.match(classes):
-        job = max(job, _job_by_name((attributes["id"] or "")[:_LONGEST_NAMES]))
-    if "role" in attributes:
-        job = max(job, _BY_ROLE.get(attributes["role"] or "", job))
+    if _OTHER_NAMES.isdisjoint(attributes):
+        return job
+    anchor = attributes.get("id")
+    if anchor and tag not in _ANCHOR_TAGS and not _SECTION.match(classes):
+        job = max(job, _job_by_name(anchor[:_LONGEST_NAMES]))
     if attributes.get("rel") in ("prev", "next") or attributes.get("itemprop") in ("author", "datePublished"):
         job = max(job, Job.DETAIL)
-    return job
+    return max(job, _BY_ROLE.get(attributes.get("role") or "", job))
 
 
 @lru_cache(maxsize=8192)
@@ -108,9 +112,11 @@ def _job_by_name(name: str) -> Job:
         return Job.COPY
     if _NOT_A_JOB.match(name):
         return Job.NONE
-    words = _WORD_START.sub("-", name).lower()
-    if not _ANY_JOB.search(words):
-        return Job.NONE
-    if _SURROUND_NAMES.fullmatch(words):
+    if not name.islower():
+        name = _WORD_START.sub("-", name).lower()
+    name = name.replace("_", "-")
+    if _SURROUND_NAMES.fullmatch(name):
         return Job.SURROUND
-    return next(job for job, pattern in _PATTERNS.items() if pattern.search(words))
+    jobs = [_BY_WORD[word] for word in _WORD.findall(name) if word in _BY_WORD]
+    jobs += [_BY_PART[part] for part in _PART.findall(name)]
+    return max(jobs, default=Job.NONE)

@@ -15,23 +15,24 @@ _STREAMED = '[hidden][id^="S:"]'  # React's name for such blocks
 
 def is_partial(tree: LexborHTMLParser) -> bool:
     """Whether `whole_tree` would hold more than this tree, which was parsed as if scripts ran."""
-    return _has_noscript_text(tree) or tree.css_first(_STREAMED) is not None
+    found = tree.css(f"noscript,{_STREAMED}")
+    return any(node.tag != "noscript" or _holds_text(node) for node in found)
 
 
 def whole_tree(markup: bytes) -> LexborHTMLParser:
     """A new tree of the page, with the text of <noscript> shown and each streamed block in its place."""
     tree = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
-    if _has_noscript_text(tree):
+    if any(map(_holds_text, tree.css("noscript"))):
         plain = LexborHTMLParser(markup, options=LexborDocumentOptions.WO_EVENTS, scripting=False)
-        if len(plain.tags("p")) >= len(tree.tags("p")):  # an unclosed <iframe> in there swallows the page
+        if len(plain.css("p")) >= len(tree.css("p")):  # an unclosed <iframe> in there swallows the page
             tree = plain
             _show_noscript_text(tree)
     _place_streamed_blocks(tree)
     return tree
 
 
-def _has_noscript_text(tree: LexborHTMLParser) -> bool:
-    return any(_is_text(_TAG.sub("", node.text())) for node in tree.tags("noscript"))
+def _holds_text(unparsed: LexborNode) -> bool:
+    return _is_text(_TAG.sub("", unparsed.text()))
 
 
 def _is_text(text: str) -> bool:
@@ -43,14 +44,14 @@ def _is_text(text: str) -> bool:
 
 
 def _show_noscript_text(tree: LexborHTMLParser) -> None:
-    for node in tree.tags("noscript"):
+    for node in tree.css("noscript"):
         holds_another = any(inner.tag == "noscript" for inner in islice(node.traverse(), 1, None))
         if holds_another or _is_text(node.text()):
             node.unwrap()
 
 
 def _place_streamed_blocks(tree: LexborHTMLParser) -> None:
-    places = {node.id: node for node in tree.tags("template")}
+    places = {node.id: node for node in tree.css("template")}
     for block in tree.css(_STREAMED):
         number = (block.id or "").removeprefix("S:")
         del block.attrs["hidden"]
