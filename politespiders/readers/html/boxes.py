@@ -13,6 +13,7 @@ NOT_TEXT = {tag for tag, marks in MARKS.items() if tag and marks is None} | {"rt
 _MARKS = MARKS | dict.fromkeys(NOT_TEXT)
 _INLINE = ("", "")
 _DEEPEST = 200  # elements below this get no box, so that the climb from any box is short
+_MOST_BOXES = 100_000  # nor do those after so many, for a box takes far more memory than a tag
 _LABEL_SIZE = 30  # a block's first bytes may be a mere label
 
 
@@ -92,8 +93,8 @@ class Layout:
         self.unread: list[LexborNode] = []
         self.read_up_to = read_up_to
         self._is_thread = is_thread
-        self._around_titles = _ancestors(top.css("h1,main"))
-        self._around_text = _ancestors(top.css("p,br,pre,h1,main,article"))
+        self._around_titles = ancestors_of(top.css("h1,main"))
+        self._around_text = ancestors_of(top.css("p,br,pre,h1,main,article"))
         self._read()
 
     def __del__(self) -> None:
@@ -171,7 +172,7 @@ class Layout:
             above.append((node.next, box, in_link, in_code, marks[1]))
             hidden = ("style" in attributes or "hidden" in attributes) and is_hidden(node)
             if marks is not _INLINE or job or hidden or "-" in tag:
-                if len(above) < _DEEPEST:
+                if len(above) < _DEEPEST and len(self.boxes) < _MOST_BOXES:
                     box = Box(node, tag, box, [], job, hidden, len(parts))
                 parts.append(marks[0])
             if tag == "a":
@@ -198,7 +199,8 @@ class Layout:
         return node.mem_id not in self._around_titles
 
 
-def _ancestors(nodes: list[LexborNode]) -> set[int]:
+def ancestors_of(nodes: list[LexborNode]) -> set[int]:
+    """Their `mem_id`s."""
     found: set[int] = set()
     for start in nodes:
         node = start.parent

@@ -9,6 +9,7 @@ from politespiders.readers.html.furniture import drop_by_name, drop_within
 from politespiders.readers.html.names import Job
 
 _TEXT_BLOCKS = {"p", "pre", "ul", "ol", "dl", "blockquote", "details"}
+_ROWS = {"tr", "thead", "tbody", "tfoot"}
 _NOT_LETTERS = re.compile(r"\W+")
 _NEARLY_ALL = 0.8
 _MAIN_SHARE = 0.2  # a <main> with less of the prose is misplaced
@@ -101,7 +102,7 @@ class Content:
             root = self._main
         while inner := self._inner(root) or self._article_in(root):
             root = inner
-        while root.tag == "tr" and root.parent:  # a row is nothing without its table
+        while root.tag in _ROWS and root.parent:  # rows are nothing without their table
             root = root.parent
         return root
 

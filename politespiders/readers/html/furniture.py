@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from politespiders.readers.html.boxes import HEADINGS, Box, Layout
-from politespiders.readers.html.names import Job
+from politespiders.readers.html.names import Job, is_authors_box
 from politespiders.readers.html.text import MARKS
 
 _LONGEST_DETAIL = 300
@@ -25,7 +25,7 @@ def drop_by_name(layout: Layout, spared: set[Box]) -> None:
     named = [box for box in layout.boxes if box.job >= Job.DETAIL and box not in spared and not _is_in_the_text(box)]
     prose: Counter[tuple[str, str | None]] = Counter()
     for box in named:
-        if not box.is_mostly_links:
+        if box.job is Job.DETAIL or not box.is_mostly_links:
             prose[_name(box)] += box.prose
     half = layout.top.prose / 2
     for box in named:
@@ -57,6 +57,8 @@ def _is_in_the_text(box: Box) -> bool:
     """A date or an author may be a cell of a table or part of a sentence, and a button a question."""
     if box.job is not Job.DETAIL or not box.parent:
         return False
+    if box.parent.job is Job.DETAIL and box.is_mostly_links:  # they stay or go together
+        return True
     if box.size > _LONGEST_DETAIL or box.tag in _CELLS or box.tag == "tr":
         return True
     if box.tag in ("button", "label") and (box.size > _LONGEST_LABEL or box.node.text().rstrip().endswith("?")):
@@ -70,13 +72,16 @@ def _is_in_the_text(box: Box) -> bool:
 
 def _is_link_list(box: Box, root: Box) -> bool:
     """A bare list among the paragraphs is the author's. One in a box of its own is the site's."""
-    return box.tag in ("div", "section") and box.size > _LONGEST_LABEL and 2 * box.prose < root.prose
+    if box.tag not in ("div", "section") or box.size <= _LONGEST_LABEL or 2 * box.prose >= root.prose:
+        return False
+    return not is_authors_box(box.tag, box.node.attrs.sget("class"))
 
 
 def _is_page_note(layout: Layout, box: Box) -> bool:
     """Whether it leads to the previous or next page, or says when this one last changed."""
     text = "".join(layout.parts[box.start : box.end]).strip("\0 \t\n")
-    return bool(_LAST_CHANGE.match(text) or (box.links and _PAGER.match(text)))
+    is_labelled_link = box.links and box.size - box.links <= _LONGEST_LABEL / 2
+    return bool(_LAST_CHANGE.match(text) or (is_labelled_link and _PAGER.match(text)))
 
 
 def _drop_notices_and_copies(layout: Layout, root: Box) -> None:

@@ -37,12 +37,12 @@ _WORDS = {
     Job.FURNITURE: """
         aside masthead topbar toolbar nav navi navbar navbox subnav menu pagination pager prev previous
         related relatedposts trending popular recent outbrain taboola
-        share sharebar sharedaddy shares sharing shariff social socials follow signup login search filters feedback
+        share sharebar sharedaddy shares sharing shariff social socials signup login search filters feedback
         ads promo cta modal bio disclaimer copyright noprint nocontent
     """,
     Job.DETAIL: """
         byline author date timestamp meta metadata tags categories credit credits attribution avatar badge
-        signature rating likes vote print actions buttons controls next latest ad toc
+        rating likes vote print actions buttons controls next latest ad toc
     """,
     Job.PANEL: "answer faq faqs tab tabs tabpanel pane panel toggle spoiler",
     Job.COPY: "mobile desktop tablet hidden hide visible clone cloned duplicate",
@@ -50,7 +50,7 @@ _WORDS = {
 # These count wherever they stand in a class or an id.
 _PARTS = {
     Job.OVERLAY: "cookie-banner cookiebanner cookie-bar cookiebar cookie-notice cookie-law cookieconsent cookiebot",
-    Job.SURROUND: "screen-reader-text sr-only visually-hidden visuallyhidden skip-link jump-link",
+    Job.SURROUND: "skip-link mw-jump-link",
     Job.FURNITURE: """
         sidebar footer widget-area navigation breadcrumb recommend read-next next-post more-stories more-news
         newsletter subscri advert sponsor popup cookie
@@ -63,6 +63,7 @@ _PARTS = {
 _SURROUND_NAMES = re.compile(
     r"(?:site-|page-|main-|left-|right-)?(?:side-?bar|footer|widget-area)(?:-left|-right)?"
     r"|(?:related|recent|popular)-(?:posts|articles)"
+    r"|(?:[a-z]+-)?(?:screen-reader-text|sr-only|visually-?hidden)"
 )
 # Such a name tells of the element's state, subject or style, and not of its job.
 _NOT_A_JOB = re.compile(
@@ -70,8 +71,9 @@ _NOT_A_JOB = re.compile(
 )
 # An <aside> of this class belongs to the text.
 _NOTE = re.compile(r"note|admonition|callout|warning|\btip|topic|infobox")
+_IN_MANUALS = re.compile(r"sect\d|admonition|toctree|table")
 # The id of these is made from their words, for links to point at.
-_ANCHOR_TAGS = {"h1", "h2", "h3", "h4", "h5", "h6", "dt", "span", "a"}
+_ANCHOR_TAGS = {"h1", "h2", "h3", "h4", "h5", "h6", "dt", "dl", "li", "tr", "span", "a"}
 _SECTION = re.compile(r"(?:ref)?sect(?:ion\b(?!-)|\d)|chapter|level\d|table$|figure|example")
 
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -97,6 +99,11 @@ def job_of(tag: str, attributes: dict[str, str | None]) -> Job:
     if attributes.get("rel") in ("prev", "next") or attributes.get("itemprop") in ("author", "datePublished"):
         job = max(job, Job.DETAIL)
     return max(job, _BY_ROLE.get(attributes.get("role") or "", job))
+
+
+def is_authors_box(tag: str, classes: str) -> bool:
+    """Whether it is a section or a note of the kind that manuals have."""
+    return (tag == "section" and not classes) or bool(_IN_MANUALS.search(classes))
 
 
 @lru_cache(maxsize=8192)

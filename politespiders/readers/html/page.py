@@ -149,9 +149,9 @@ class Page:
             fields["author"] = declared.author()
         fields["canonical"] = self._canonical()
         if markdown:
-            from politespiders.readers.html.markdown import markdown_of  # its library is slow to import
+            from politespiders.readers.html.markdown import markdown_of  # its library is large
 
-            fields["markdown"] = markdown_of(main.cut_out(), self._resolve) or None
+            fields["markdown"] = markdown_of(tree, main.cut_out(), self._resolve) or None
         return fields
 
     def _canonical(self) -> str | None:

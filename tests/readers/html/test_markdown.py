@@ -14,6 +14,7 @@ def markdown(markup):
     [
         ("<h2>Kinds</h2><ol><li>Queen<li><b>Worker</b></ol>", "## Kinds\n\n1. Queen\n2. **Worker**"),
         ("<table><tr><th>Year<th>Hives<tr><td>2025<td>14</table>", "| Year | Hives |\n| --- | --- |\n| 2025 | 14 |"),
+        ('<table onclick="go()"><tr><td colspan=2>a<tr><td>b<td>c</table>', "| a | |\n| --- | --- |\n| b | c |"),
         ("<pre><code>if a &lt; b:\n    c()</code></pre>", "```\nif a < b:\n    c()\n```"),
         ('<p>See <a href="//me:secret@b.test/x#y">this</a>.</p>', "See [this](https://b.test/x#y)."),
         ('<p>See <a href="../x">this</a><a href="/y"><img src="z"></a>.</p>', "See [this](https://a.test/x)."),
@@ -28,7 +29,10 @@ def test_the_main_content_keeps_its_structure(markup, expected):
     assert markdown(page) == f"# Bees\n\n{prose('hives')}\n\n{expected}"
 
 
-SOUP = "<b> </b> <i> </i> <del> <p> <table> <td> <ul> <li> <br> <img> <sub> <a\thref=javascript:x> </a> &lt;x&gt; w . |"
+SOUP = (
+    "<b> </b> <i> </i> <del> <p> <table> <tr> <td> <h2> <ul> <li> <br> <img> <sub> <mark> <a\thref=javascript:x> </a> "
+    "<object\tdata=javascript:x> <blockquote\tcite=javascript:x> &lt;x&gt; w . |"
+)
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
