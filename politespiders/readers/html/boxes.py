@@ -33,7 +33,7 @@ class Box:
     own_links: int = 0
     size: int = 0
     links: int = 0  # the size of the text that is in links
-    prose: int = 0  # the size of what reads as sentences, and a little for the rest
+    prose: float = 0  # the size of what reads as sentences, and a little for the rest
     dropped: bool = False
 
     @property
@@ -48,7 +48,7 @@ class Box:
             links = self.own_links
             self.size += size
             self.links += links
-            self.prose += (2 * size - links) // 20
+            self.prose += (2 * size - links) / 20
             sentences = size - 2 * links - _LABEL_SIZE
             if sentences > 0:
                 self.prose += sentences

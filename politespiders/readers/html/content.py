@@ -113,7 +113,7 @@ class Content:
             return None
         best = max(children, key=lambda child: child.prose)
         others = [child for child in children if child is not best]
-        prose: float = box.prose
+        prose = box.prose
         if self._heading and self._heading.start < best.end:  # little that stands above the title belongs to the text
             prose -= 0.7 * sum(child.prose for child in others if child.end <= self._heading.start)
         if best.prose <= _NEARLY_ALL * prose or best.hidden or best.tag in _TEXT_BLOCKS or best.tag in HEADINGS:

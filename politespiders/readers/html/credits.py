@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -112,20 +112,22 @@ class Credits:
         return list(self._own("time,abbr.published,abbr.updated"))
 
     @cached_property
-    def _around_heading(self) -> set[LexborNode]:
-        articles = self._tree.css("article,.hentry")
-        start = self._heading
+    def _around_heading(self) -> set[int]:
+        """The `mem_id`s of the elements that hold the page's own text."""
+        articles = self._tree.css(":is(article,.hentry)")  # a plain list gives an element once for each match
+        around = {node.mem_id for node in _lineage(self._heading)}
         if len(articles) == 1:
-            return {*_lineage(start), *_lineage(articles[0])}
-        around = set(_lineage(start))
+            return around | {node.mem_id for node in _lineage(articles[0])}
         # In a listing each entry may have an <h1>.
         titled = [node for node in articles[:_MOST_CANDIDATES] if node.css_first("h1")]
-        parents = [node.parent for node in titled]
-        return around - {node for node in titled if parents.count(node.parent) > 1}
+        for node, after in pairwise(titled):
+            if node.parent and after.parent and node.parent.mem_id == after.parent.mem_id:
+                around -= {node.mem_id, after.mem_id}
+        return around
 
     def _own(self, query: str) -> Iterator[LexborNode]:
         for node in self._tree.css(query)[:_MOST_CANDIDATES]:
-            between = [up for up in _lineage(node.parent) if up not in self._around_heading]
+            between = [up for up in _lineage(node.parent) if up.mem_id not in self._around_heading]
             if not any(map(_is_about_something_else, between)) and not any(map(_is_teaser, between[:3])):
                 yield node
 

@@ -1,7 +1,7 @@
 """The rules that drop boxes from a page's main text."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -23,7 +23,7 @@ _LAST_CHANGE = re.compile(r"\W?(?:this \w+ was |page )?last (?:updated|modified|
 def drop_by_name(layout: Layout, spared: set[Box]) -> None:
     """Drop what is named like furniture, unless the boxes of that name hold half of the page's prose."""
     named = [box for box in layout.boxes if box.job >= Job.DETAIL and box not in spared and not _is_in_the_text(box)]
-    prose: Counter[tuple[str, str | None]] = Counter()
+    prose: defaultdict[tuple[str, str | None], float] = defaultdict(float)
     for box in named:
         if box.job is Job.DETAIL or not box.is_mostly_links:
             prose[_name(box)] += box.prose
@@ -59,7 +59,7 @@ def _is_in_the_text(box: Box) -> bool:
         return False
     if box.parent.job is Job.DETAIL and box.is_mostly_links:  # they stay or go together
         return True
-    if box.size > _LONGEST_DETAIL or box.tag in _CELLS or box.tag == "tr":
+    if box.size > _LONGEST_DETAIL or box.tag in _CELLS or box.tag in ("tr", "h2", "h3"):
         return True
     if box.tag in ("button", "label") and (box.size > _LONGEST_LABEL or box.node.text().rstrip().endswith("?")):
         return True

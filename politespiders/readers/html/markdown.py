@@ -33,7 +33,7 @@ def markdown_of(tree: LexborHTMLParser, nodes: list[LexborNode], resolve: Callab
         _make_links_absolute(top, resolve)
         _undo_layout_tables(tree, top)
         markup.append(_markup(top))
-    return (convert("".join(markup), _OPTIONS).content or "").strip()
+    return (convert("".join(markup).replace("\xad", ""), _OPTIONS).content or "").strip()
 
 
 def _make_links_absolute(top: LexborNode, resolve: Callable[[str], str | None]) -> None:
@@ -43,7 +43,8 @@ def _make_links_absolute(top: LexborNode, resolve: Callable[[str], str | None]) 
         url = resolve(href) if href or mark else None
         for name in link.attributes:
             del link.attrs[name]
-        if url and link.first_child:
+        has_words = link.text(deep=False).strip() or any(link.iter())
+        if url and has_words:
             size += len(url)
             check_link_size(size)
             link.attrs["href"] = url + mark + quote(fragment.strip(), safe=_SAFE_IN_FRAGMENT)

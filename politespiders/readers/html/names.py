@@ -32,7 +32,7 @@ _ROLES = {
 # Whole words of a class or an id.
 _WORDS = {
     Job.OVERLAY: "consent gdpr",
-    Job.SURROUND: "editsection headerlink lastmod docinfo printfooter catlinks navheader navfooter",
+    Job.SURROUND: "editsection headerlink lastmod printfooter catlinks navheader navfooter",
     Job.COMMENTS: "comment comments commentlist disqus respond kommentar kommentare commentaires comentarios",
     Job.FURNITURE: """
         aside masthead topbar toolbar nav navi navbar navbox subnav menu pagination pager prev previous
@@ -42,7 +42,7 @@ _WORDS = {
     """,
     Job.DETAIL: """
         byline author date timestamp meta metadata tags categories credit credits attribution avatar badge
-        rating likes vote print actions buttons controls next latest ad toc
+        rating likes vote print actions buttons controls next latest toc
     """,
     Job.PANEL: "answer faq faqs tab tabs tabpanel pane panel toggle spoiler",
     Job.COPY: "mobile desktop tablet hidden hide visible clone cloned duplicate",
@@ -62,11 +62,12 @@ _PARTS = {
 # With no other word beside them, these leave no doubt.
 _SURROUND_NAMES = re.compile(
     r"(?:site-|page-|main-|left-|right-)?(?:side-?bar|footer|widget-area)(?:-left|-right)?"
-    r"|(?:related|recent|popular)-(?:posts|articles)"
+    r"|(?:related|recent|popular)-(?:posts|articles)|doc-info|page-id|site-header|ad"
     r"|(?:[a-z]+-)?(?:screen-reader-text|sr-only|visually-?hidden)"
 )
 # Such a name tells of the element's state, subject or style, and not of its job.
 _NOT_A_JOB = re.compile(
+    r".*[-_](?:enabled|disabled|allowed|open|closed)$|"
     r"(?:has|no|not|with|without|is|category|tag|type|format|overflow)[-_]|__next|.*[\[(:]|.*[-_](?:has|with|no)[-_]"
 )
 # An <aside> of this class belongs to the text.

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -40,6 +42,7 @@ def test_content_is_the_article_whatever_surrounds_it(layout, entries, sentences
         f"<h2>More to read</h2><div>{links('Story')}</div>",
         '<p>Previous: <a href="/a">Wasps</a></p><p><a href="/b">Ants »</a></p>',
         '<a rel="prev" href="/a">Wasps</a> <a rel="next" href="/b">Ants</a>',
+        '<div class="docInfo">bees.txt, changed 2026/03/04</div>',
         "<p>Last updated on 4 March 2026</p>",
         '<div class="byline">By Ann Lee</div><button>Print</button>',
         "<form><p>Leave your address to hear from us.</p><input><select><option>Weekly</select></form>",
@@ -155,6 +158,16 @@ def test_deep_nesting(tag):
     found = fields(f"<h1>Bees</h1>{f'<{tag}>' * 3000}{BODY}", markdown=True)
     assert prose("honey") in found["content"]
     assert prose("honey") in found["markdown"]
+
+
+def test_a_page_leaves_no_cycles_to_hold_its_tree():
+    gc.collect()
+    gc.disable()
+    try:
+        assert content(f"<div>{ARTICLE}</div>") == TEXT
+        assert gc.collect() == 0
+    finally:
+        gc.enable()
 
 
 def test_the_new_fields_follow_the_others():

@@ -105,6 +105,11 @@ def test_null_rather_than_a_guess(inside, after):
     assert declared(inside, after) == (None, None, None)
 
 
+def test_a_post_has_its_credits_in_its_footer():
+    found = fields(f'<article class="hentry"><h1>Bees</h1>{paragraphs("hives")}<footer>{THEIRS}</footer></article>')
+    assert (found["published"], found["author"]) == ("2026-03-04", "Cy")
+
+
 def test_a_listing_has_not_the_date_of_its_first_entry():
     found = fields(f"<article><h1>Bees</h1>{THEIRS}</article><article><h1>Wasps</h1>{THEIRS}</article>")
     assert (found["published"], found["author"]) == (None, None)
