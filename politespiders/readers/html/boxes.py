@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -183,7 +184,7 @@ class Layout:
         box.close(len(parts))
 
     def _job_here(self, node: LexborNode, job: Job, is_inline: bool) -> Job:
-        if node.tag == "section" and _is_named_for_its_heading(node):
+        if node.tag in ("section", "div") and _is_named_for_its_heading(node, job):
             return Job.NONE
         if job is Job.COMMENTS and (self._is_thread or job <= self.read_up_to):
             return Job.NONE
@@ -210,9 +211,11 @@ def ancestors_of(nodes: list[LexborNode]) -> set[int]:
     return found
 
 
-def _is_named_for_its_heading(section: LexborNode) -> bool:
-    """A manual's section on comments or cookies has that for its id, and its heading links to it."""
-    for child in section.iter():
-        if child.tag in HEADINGS:
-            return any(link.tag == "a" and link.attrs.get("href") == f"#{section.id}" for link in child.iter())
-    return False
+def _is_named_for_its_heading(section: LexborNode, job: Job) -> bool:
+    """A section on related work or on cookies has that for its id. In a manual, its heading links to it."""
+    heading = next((child for child in islice(section.iter(), 3) if child.tag in HEADINGS), None)
+    if heading is None or not section.id:
+        return False
+    if job is Job.FURNITURE and heading.text(deep=False).lower().split() == section.id.split("-"):
+        return "class" not in section.attrs
+    return any(link.tag == "a" and link.attrs.get("href") == f"#{section.id}" for link in heading.iter())

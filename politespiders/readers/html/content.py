@@ -12,6 +12,8 @@ _TEXT_BLOCKS = {"p", "pre", "ul", "ol", "dl", "blockquote", "details"}
 _ROWS = {"tr", "thead", "tbody", "tfoot"}
 _NOT_LETTERS = re.compile(r"\W+")
 _NEARLY_ALL = 0.8
+_NEARLY_ALL_OF_A_THREAD = 0.95
+_DOUBT_ABOVE_TITLE = 0.7  # the share of the prose above the title that is not counted
 _MAIN_SHARE = 0.2  # a <main> with less of the prose is misplaced
 # Sizes, in bytes.
 _LONGEST_TITLE = 400
@@ -107,29 +109,35 @@ class Content:
         return root
 
     def _inner(self, box: Box) -> Box | None:
-        """The child that holds nearly all the prose, unless its siblings belong with it."""
+        """The child that holds nearly all the prose, if it can stand alone."""
         children = box.kept_children()
         if not children:
             return None
         best = max(children, key=lambda child: child.prose)
-        others = [child for child in children if child is not best]
         prose = box.prose
-        if self._heading and self._heading.start < best.end:  # little that stands above the title belongs to the text
-            prose -= 0.7 * sum(child.prose for child in others if child.end <= self._heading.start)
-        if best.prose <= _NEARLY_ALL * prose or best.hidden or best.tag in _TEXT_BLOCKS or best.tag in HEADINGS:
+        if self._heading and self._heading.start < best.end:
+            above_title = sum(child.prose for child in children if child.end <= self._heading.start)
+            prose -= _DOUBT_ABOVE_TITLE * above_title
+        share = _NEARLY_ALL_OF_A_THREAD if self._is_thread else _NEARLY_ALL
+        if best.prose <= share * prose or best.hidden or best.tag in _TEXT_BLOCKS or best.tag in HEADINGS:
             return None
-        if best.is_mostly_links and best not in self._spared and others:
+        if best.tag == "table" and best.node.css_first("th"):  # of data, and not for layout
             return None
-        if best.tag == "table" and best.node.css_first("th"):
-            return None
-        if box.own_size - box.own_links + sum(child.prose for child in others if child.tag in _TEXT_BLOCKS) > _PHRASE:
-            return None
-        before = children[: children.index(best)]
-        if before and before[-1].tag in HEADINGS and before[-1] is not self._heading:
-            return None
-        if any(_are_alike(best, other) for other in others):
+        if self._needs_its_siblings(best, box):
             return None
         return best
+
+    def _needs_its_siblings(self, best: Box, parent: Box) -> bool:
+        others = [child for child in parent.kept_children() if child is not best]
+        if others and best.is_mostly_links and best not in self._spared:  # it may be a long menu
+            return True
+        before = [other for other in others if other.start < best.start]
+        if before and before[-1].tag in HEADINGS and before[-1] is not self._heading:
+            return True
+        text_beside = sum(other.prose for other in others if other.tag in _TEXT_BLOCKS or other.job is Job.PANEL)
+        if text_beside + parent.own_size - parent.own_links > _PHRASE:
+            return True
+        return any(_are_alike(best, other) for other in others)
 
     def _article_in(self, box: Box) -> Box | None:
         """The <article> around the title, if it holds half the prose and is not one of a row."""
@@ -164,7 +172,7 @@ def _are_alike(box: Box, other: Box) -> bool:
     classes = box.node.attrs.get("class")
     if other.node.attrs.get("class") != classes:
         return False
-    return box.tag in ("section", "article") or (bool(classes) and other.prose > 20)
+    return box.tag in ("section", "article") or (bool(classes) and other.size > _PHRASE and not other.is_mostly_links)
 
 
 def _letters(text: str) -> str:

@@ -16,6 +16,7 @@ _SHORT_PAGE = 500
 _CELLS = {"td", "th"}
 _LINK_LIST_SHARE = 0.7
 _QUESTIONS = {"dt", "summary", "button", "label", *HEADINGS}
+_QUESTION_MARKS = "?？؟"
 _PAGER = re.compile(r"\W{0,3}(?:prev|previous|next|older|newer)(?: \w+)?\s*(?:[:»→›>\n]|$)|[«←‹]|.*[»→›]$", re.I)
 _LAST_CHANGE = re.compile(r"\W?(?:this \w+ was |page )?last (?:updated|modified|edited|changed|reviewed)\b.*\d", re.I)
 
@@ -87,8 +88,8 @@ def _is_page_note(layout: Layout, box: Box) -> bool:
 def _drop_notices_and_copies(layout: Layout, root: Box) -> None:
     """Hidden text stays, but not "Thanks for signing up", nor a second copy for another size of screen."""
     doubtful = []
-    for box in _maybe_unseen(layout, root):
-        if box.hidden and box.size < _LONGEST_NOTICE and box.tag not in ("tr", "li"):
+    for box, before in _maybe_unseen(layout, root):
+        if box.hidden and box.size < _LONGEST_NOTICE and not _continues(box, before):
             box.drop()
         elif box.size > _LONGEST_LABEL:
             doubtful.append(box)
@@ -102,8 +103,8 @@ def _drop_notices_and_copies(layout: Layout, root: Box) -> None:
             lines.subtract(own)
 
 
-def _maybe_unseen(layout: Layout, root: Box) -> Iterator[Box]:
-    """The outermost boxes that may be hidden, other than answers that a click unfolds."""
+def _maybe_unseen(layout: Layout, root: Box) -> Iterator[tuple[Box, Box]]:
+    """The outermost boxes that may be hidden, other than answers, each with the box before it."""
     waiting = [root]
     while waiting:
         parent = waiting.pop()
@@ -112,9 +113,17 @@ def _maybe_unseen(layout: Layout, root: Box) -> Iterator[Box]:
                 continue
             is_candidate = box.hidden or (box.job is Job.COPY and box.size < 0.6 * root.size)
             if is_candidate and not _is_answer(layout, box, before):
-                yield box
+                yield box, before
             elif box.children:
                 waiting.append(box)
+
+
+def _continues(box: Box, before: Box) -> bool:
+    """Whether it is one more row, item, paragraph or tab, or the rest of a sentence."""
+    if box.tag in ("tr", "li") or (before is box.parent and before.own_size > _LONGEST_LABEL):
+        return True
+    is_alike = before.tag == box.tag and before.node.attrs.get("class") == box.node.attrs.get("class")
+    return is_alike and before is not box.parent
 
 
 def _is_answer(layout: Layout, box: Box, before: Box) -> bool:
@@ -124,7 +133,8 @@ def _is_answer(layout: Layout, box: Box, before: Box) -> bool:
         return False
     if before.tag in _QUESTIONS:
         return True
-    return "?" in "".join(layout.parts[max(before.start, box.start - 8) : box.start])[-_LONGEST_NOTICE:]
+    words_before = "".join(layout.parts[max(before.start, box.start - 8) : box.start])[-_LONGEST_NOTICE:]
+    return any(mark in words_before for mark in _QUESTION_MARKS)
 
 
 def _drop_last_headings(root: Box, spared: set[Box]) -> None:

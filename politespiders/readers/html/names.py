@@ -15,7 +15,7 @@ class Job(IntEnum):
     FURNITURE = 4  # unless it holds most of the page, for wrappers get such names too
     COMMENTS = 5
     SURROUND = 6  # furniture, however much it holds
-    OVERLAY = 7
+    OVERLAY = 7  # never text, not even on a page that has no other
 
 
 _TAGS = {
@@ -31,14 +31,16 @@ _ROLES = {
 }
 # Whole words of a class or an id.
 _WORDS = {
-    Job.OVERLAY: "consent gdpr",
     Job.SURROUND: "editsection headerlink lastmod printfooter catlinks navheader navfooter",
-    Job.COMMENTS: "comment comments commentlist disqus respond kommentar kommentare commentaires comentarios",
+    Job.COMMENTS: """
+        comment comments commentlist disqus respond
+        kommentar kommentare commentaires comentarios commenti komentarze reacties
+    """,
     Job.FURNITURE: """
         aside masthead topbar toolbar nav navi navbar navbox subnav menu pagination pager prev previous
         related relatedposts trending popular recent outbrain taboola
         share sharebar sharedaddy shares sharing shariff social socials signup login search filters feedback
-        ads promo cta modal bio disclaimer copyright noprint nocontent
+        ads promo cta modal dialog consent gdpr recommended recommendations bio disclaimer copyright noprint nocontent
     """,
     Job.DETAIL: """
         byline author date timestamp meta metadata tags categories credit credits attribution avatar badge
@@ -49,10 +51,13 @@ _WORDS = {
 }
 # These count wherever they stand in a class or an id.
 _PARTS = {
-    Job.OVERLAY: "cookie-banner cookiebanner cookie-bar cookiebar cookie-notice cookie-law cookieconsent cookiebot",
+    Job.OVERLAY: """
+        cookie-banner cookiebanner cookie-bar cookiebar cookie-notice cookie-law cookiebot
+        cookie-consent cookieconsent consent-banner consent-manager
+    """,
     Job.SURROUND: "skip-link mw-jump-link",
     Job.FURNITURE: """
-        sidebar footer widget-area navigation breadcrumb recommend read-next next-post more-stories more-news
+        sidebar footer widget-area navigation breadcrumb read-next next-post more-stories more-news
         newsletter subscri advert sponsor popup cookie
     """,
     Job.DETAIL: "caption last-updated lastupdated last-modified",
@@ -63,12 +68,15 @@ _PARTS = {
 _SURROUND_NAMES = re.compile(
     r"(?:site-|page-|main-|left-|right-)?(?:side-?bar|footer|widget-area)(?:-left|-right)?"
     r"|(?:related|recent|popular)-(?:posts|articles)|doc-info|page-id|site-header|ad"
+    r"|(?:cookies?-|consent-|gdpr-)?(?:modal|popup)(?:-banner)?|cookies?-(?:message|warning|box|info)"
     r"|(?:[a-z]+-)?(?:screen-reader-text|sr-only|visually-?hidden)"
 )
 # Such a name tells of the element's state, subject or style, and not of its job.
 _NOT_A_JOB = re.compile(
-    r".*[-_](?:enabled|disabled|allowed|open|closed)$|"
-    r"(?:has|no|not|with|without|is|category|tag|type|format|overflow)[-_]|__next|.*[\[(:]|.*[-_](?:has|with|no)[-_]"
+    r"(?:has|no|not|with|without|is|category|tag|type|format|overflow)[-_]"
+    r"|.*[-_](?:(?:has|with|no)[-_]|(?:enabled|disabled|allowed|open|closed)$)"
+    r"|.*[\[(:]"  # a style with a condition
+    r"|__next"  # all of a Next.js page
 )
 # An <aside> of this class belongs to the text.
 _NOTE = re.compile(r"note|admonition|callout|warning|\btip|topic|infobox")
@@ -97,6 +105,8 @@ def job_of(tag: str, attributes: dict[str, str | None]) -> Job:
     anchor = attributes.get("id")
     if anchor and tag not in _ANCHOR_TAGS and not _SECTION.match(classes):
         job = max(job, _job_by_name(anchor[:_LONGEST_NAMES]))
+    if attributes.get("itemprop") == "comment":
+        job = max(job, Job.COMMENTS)
     if attributes.get("rel") in ("prev", "next") or attributes.get("itemprop") in ("author", "datePublished"):
         job = max(job, Job.DETAIL)
     return max(job, _BY_ROLE.get(attributes.get("role") or "", job))

@@ -38,6 +38,7 @@ def test_content_is_the_article_whatever_surrounds_it(layout, entries, sentences
     [
         f'<section id="comments"><h2>8 replies</h2>{COMMENTS}</section>',
         f'<div class="cookie-banner">{paragraphs("a", "b", "c")}</div>',
+        f'<div class="modal">{paragraphs("a", "b", "c")}</div>',
         f'<div role="dialog">{paragraphs("a", "b", "c")}</div>',
         f"<h2>More to read</h2><div>{links('Story')}</div>",
         '<p>Previous: <a href="/a">Wasps</a></p><p><a href="/b">Ants »</a></p>',
@@ -63,6 +64,9 @@ def test_furniture_within_the_article_goes(furniture):
         ("<h2>Do they sting?</h2><div hidden>Yes.</div>", "Do they sting?\nYes."),
         ('<div><button>Why?</button></div><div style="display:none">In defence.</div>', "Why?\nIn defence."),
         ("<details><summary>Cost</summary>Ten pounds.</details>", "Cost\nTen pounds."),
+        ('<div class="t">Open</div><div class="t" hidden>Closed</div>', "Open\nClosed"),
+        ("<div>刺しますか？</div><p hidden>はい。</p>", "刺しますか？\nはい。"),
+        ('<section id="related-work"><h2>Related work</h2>None.</section>', "Related work\nNone."),
         ('<div role="tabpanel" hidden>Second tab</div>', "Second tab"),
         (f"<div hidden>{paragraphs('the rest')}</div>", prose("the rest")),
         (f"<noscript>{paragraphs('plain readers')}</noscript>", prose("plain readers")),
@@ -123,6 +127,11 @@ def test_the_posts_of_a_thread_are_its_text(opening, url):
     found = content(f"<nav>Menu</nav>{opening}{COMMENTS}", url)
     assert found.startswith("Bees")
     assert all(prose(f"reply {n}") in found for n in range(8))
+
+
+def test_a_short_answer_stays_beside_a_long_question():
+    found = content(f'<h1>Why?</h1><div class="question">{BODY * 5}</div><div class="answer">{prose("it", 1)}</div>')
+    assert found.endswith(f"{prose('honey')}\n{prose('it', 1)}")
 
 
 def test_comments_on_a_short_post_go():
