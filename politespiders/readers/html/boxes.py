@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -10,9 +11,10 @@ from politespiders.readers.html.text import MARKS, is_hidden, text_from
 
 HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 NOT_TEXT = {tag for tag, marks in MARKS.items() if tag and marks is None} | {"rt", "rtc", "svg", "select", "textarea"}
-_SKIPPED = NOT_TEXT | {"-comment"}
+_MARKS = MARKS | dict.fromkeys(NOT_TEXT)
 _INLINE = ("", "")
 _DEEPEST = 200  # elements below this get no box, so that the climb from any box is short
+_MOST_BOXES = 100_000  # nor do those after so many, for a box takes far more memory than a tag
 _LABEL_SIZE = 30  # a block's first bytes may be a mere label
 
 
@@ -32,7 +34,7 @@ class Box:
     own_links: int = 0
     size: int = 0
     links: int = 0  # the size of the text that is in links
-    prose: int = 0  # the size of what reads as sentences, and a little for the rest
+    prose: float = 0  # the size of what reads as sentences, and a little for the rest
     dropped: bool = False
 
     @property
@@ -47,7 +49,7 @@ class Box:
             links = self.own_links
             self.size += size
             self.links += links
-            self.prose += (2 * size - links) // 20
+            self.prose += (2 * size - links) / 20
             sentences = size - 2 * links - _LABEL_SIZE
             if sentences > 0:
                 self.prose += sentences
@@ -92,9 +94,14 @@ class Layout:
         self.unread: list[LexborNode] = []
         self.read_up_to = read_up_to
         self._is_thread = is_thread
-        self._around_titles = _ancestors(top.css("h1,main"))
-        self._around_text = _ancestors(top.css("p,br,pre,h1,main,article"))
+        self._around_titles = ancestors_of(top.css("h1,main"))
+        self._around_text = ancestors_of(top.css("p,br,pre,h1,main,article"))
         self._read()
+
+    def __del__(self) -> None:
+        # Boxes point both ways, and would keep the whole tree in memory until the next collection of cycles.
+        for box in self.boxes:
+            box.parent = None
 
     def text(self, root: Box) -> str:
         """A line for each block, without the boxes that were dropped."""
@@ -118,61 +125,66 @@ class Layout:
         no_job = Job.NONE
         furniture = Job.FURNITURE
         box = self.top
-        nodes = box.node.iter(include_text=True)
+        node = box.node.first_child
         in_link = in_code = False
-        above = []
-        while True:
-            for node in nodes:
-                tag = node.tag
-                if tag == "-text":
-                    text = node.text_content or ""
-                    parts.append(text)
-                    if not text.isspace():
-                        size = len(text.strip().encode())
-                        box.own_size += size
-                        if in_link:
-                            box.own_links += size
-                    continue
-                if tag is None or tag in _SKIPPED:
-                    continue
-                marks = MARKS.get(tag) or _INLINE
-                attributes = node.attributes
-                job = no_job
-                if not in_code:  # where a class such as "comment" is the highlighter's
-                    job = job_of(tag, attributes)
-                if job >= furniture:
-                    job = self._job_here(node, job, marks is _INLINE)
-                    if self._is_unread(node, job):
-                        self.unread.append(node)
-                        parts += marks
-                        continue
-                if node.first_child is None:
-                    parts += marks
-                    continue
-                above.append((nodes, box, in_link, in_code, marks[1]))
-                nodes = node.iter(include_text=True)
-                hidden = ("style" in attributes or "hidden" in attributes) and is_hidden(node)
-                if (marks is not _INLINE or job or hidden or "-" in tag) and len(above) < _DEEPEST:
-                    box = Box(node, tag, box, [], job, hidden, len(parts))
-                parts.append(marks[0])
-                if tag == "a":
-                    in_link = "href" in attributes
-                elif tag in ("pre", "code"):
-                    in_code = True
-                break
-            else:
-                if not above:
-                    box.close(len(parts))
-                    return
-                nodes, parent, in_link, in_code, mark = above.pop()
-                parts.append(mark)
+        above: list[tuple[LexborNode | None, Box, bool, bool, str]] = []
+        while node is not None or above:
+            if node is None:  # an element ends
+                node, parent, in_link, in_code, mark = above.pop()
+                if mark:
+                    parts.append(mark)
                 if box is not parent and (box.own_size or box.size):
                     box.close(len(parts))
                     self.boxes.append(box)
                 box = parent
+                continue
+
+            text = node.text_content
+            if text is not None:
+                parts.append(text)
+                if not text.isspace():
+                    size = len(text.strip().encode())
+                    box.own_size += size
+                    if in_link:
+                        box.own_links += size
+                node = node.next
+                continue
+
+            tag = node.tag or "-comment"
+            marks = _MARKS.get(tag, _INLINE)
+            child = node.first_child
+            if marks is None or child is None:
+                parts += marks or ()
+                node = node.next
+                continue
+
+            attributes = node.attributes
+            job = no_job
+            if not in_code:  # where a class such as "comment" is the highlighter's
+                job = job_of(tag, attributes)
+            if job >= furniture:
+                job = self._job_here(node, job, marks is _INLINE)
+                if self._is_unread(node, job):
+                    self.unread.append(node)
+                    parts += marks
+                    node = node.next
+                    continue
+
+            above.append((node.next, box, in_link, in_code, marks[1]))
+            hidden = ("style" in attributes or "hidden" in attributes) and is_hidden(node)
+            if marks is not _INLINE or job or hidden or "-" in tag:
+                if len(above) < _DEEPEST and len(self.boxes) < _MOST_BOXES:
+                    box = Box(node, tag, box, [], job, hidden, len(parts))
+                parts.append(marks[0])
+            if tag == "a":
+                in_link = "href" in attributes
+            elif tag in ("pre", "code"):
+                in_code = True
+            node = child
+        box.close(len(parts))
 
     def _job_here(self, node: LexborNode, job: Job, is_inline: bool) -> Job:
-        if node.tag == "section" and _is_named_for_its_heading(node):
+        if node.tag in ("section", "div") and _is_named_for_its_heading(node, job):
             return Job.NONE
         if job is Job.COMMENTS and (self._is_thread or job <= self.read_up_to):
             return Job.NONE
@@ -188,7 +200,8 @@ class Layout:
         return node.mem_id not in self._around_titles
 
 
-def _ancestors(nodes: list[LexborNode]) -> set[int]:
+def ancestors_of(nodes: list[LexborNode]) -> set[int]:
+    """Their `mem_id`s."""
     found: set[int] = set()
     for start in nodes:
         node = start.parent
@@ -198,9 +211,11 @@ def _ancestors(nodes: list[LexborNode]) -> set[int]:
     return found
 
 
-def _is_named_for_its_heading(section: LexborNode) -> bool:
-    """A manual's section on comments or cookies has that for its id, and its heading links to it."""
-    for child in section.iter():
-        if child.tag in HEADINGS:
-            return any(link.tag == "a" and link.attrs.get("href") == f"#{section.id}" for link in child.iter())
-    return False
+def _is_named_for_its_heading(section: LexborNode, job: Job) -> bool:
+    """A section on related work or on cookies has that for its id. In a manual, its heading links to it."""
+    heading = next((child for child in islice(section.iter(), 3) if child.tag in HEADINGS), None)
+    if heading is None or not section.id:
+        return False
+    if job is Job.FURNITURE and heading.text(deep=False).lower().split() == section.id.split("-"):
+        return "class" not in section.attrs
+    return any(link.tag == "a" and link.attrs.get("href") == f"#{section.id}" for link in heading.iter())

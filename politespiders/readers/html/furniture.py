@@ -1,12 +1,12 @@
 """The rules that drop boxes from a page's main text."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
 from politespiders.readers.html.boxes import HEADINGS, Box, Layout
-from politespiders.readers.html.names import Job
+from politespiders.readers.html.names import Job, is_authors_box
 from politespiders.readers.html.text import MARKS
 
 _LONGEST_DETAIL = 300
@@ -16,6 +16,7 @@ _SHORT_PAGE = 500
 _CELLS = {"td", "th"}
 _LINK_LIST_SHARE = 0.7
 _QUESTIONS = {"dt", "summary", "button", "label", *HEADINGS}
+_QUESTION_MARKS = "?？؟"
 _PAGER = re.compile(r"\W{0,3}(?:prev|previous|next|older|newer)(?: \w+)?\s*(?:[:»→›>\n]|$)|[«←‹]|.*[»→›]$", re.I)
 _LAST_CHANGE = re.compile(r"\W?(?:this \w+ was |page )?last (?:updated|modified|edited|changed|reviewed)\b.*\d", re.I)
 
@@ -23,9 +24,9 @@ _LAST_CHANGE = re.compile(r"\W?(?:this \w+ was |page )?last (?:updated|modified|
 def drop_by_name(layout: Layout, spared: set[Box]) -> None:
     """Drop what is named like furniture, unless the boxes of that name hold half of the page's prose."""
     named = [box for box in layout.boxes if box.job >= Job.DETAIL and box not in spared and not _is_in_the_text(box)]
-    prose: Counter[tuple[str, str | None]] = Counter()
+    prose: defaultdict[tuple[str, str | None], float] = defaultdict(float)
     for box in named:
-        if not box.is_mostly_links:
+        if box.job is Job.DETAIL or not box.is_mostly_links:
             prose[_name(box)] += box.prose
     half = layout.top.prose / 2
     for box in named:
@@ -57,7 +58,9 @@ def _is_in_the_text(box: Box) -> bool:
     """A date or an author may be a cell of a table or part of a sentence, and a button a question."""
     if box.job is not Job.DETAIL or not box.parent:
         return False
-    if box.size > _LONGEST_DETAIL or box.tag in _CELLS or box.tag == "tr":
+    if box.parent.job is Job.DETAIL and box.is_mostly_links:  # they stay or go together
+        return True
+    if box.size > _LONGEST_DETAIL or box.tag in _CELLS or box.tag in ("tr", "h2", "h3"):
         return True
     if box.tag in ("button", "label") and (box.size > _LONGEST_LABEL or box.node.text().rstrip().endswith("?")):
         return True
@@ -70,20 +73,23 @@ def _is_in_the_text(box: Box) -> bool:
 
 def _is_link_list(box: Box, root: Box) -> bool:
     """A bare list among the paragraphs is the author's. One in a box of its own is the site's."""
-    return box.tag in ("div", "section") and box.size > _LONGEST_LABEL and 2 * box.prose < root.prose
+    if box.tag not in ("div", "section") or box.size <= _LONGEST_LABEL or 2 * box.prose >= root.prose:
+        return False
+    return not is_authors_box(box.tag, box.node.attrs.sget("class"))
 
 
 def _is_page_note(layout: Layout, box: Box) -> bool:
     """Whether it leads to the previous or next page, or says when this one last changed."""
     text = "".join(layout.parts[box.start : box.end]).strip("\0 \t\n")
-    return bool(_LAST_CHANGE.match(text) or (box.links and _PAGER.match(text)))
+    is_labelled_link = box.links and box.size - box.links <= _LONGEST_LABEL / 2
+    return bool(_LAST_CHANGE.match(text) or (is_labelled_link and _PAGER.match(text)))
 
 
 def _drop_notices_and_copies(layout: Layout, root: Box) -> None:
     """Hidden text stays, but not "Thanks for signing up", nor a second copy for another size of screen."""
     doubtful = []
-    for box in _maybe_unseen(layout, root):
-        if box.hidden and box.size < _LONGEST_NOTICE and box.tag not in ("tr", "li"):
+    for box, before in _maybe_unseen(layout, root):
+        if box.hidden and box.size < _LONGEST_NOTICE and not _continues(box, before):
             box.drop()
         elif box.size > _LONGEST_LABEL:
             doubtful.append(box)
@@ -97,8 +103,8 @@ def _drop_notices_and_copies(layout: Layout, root: Box) -> None:
             lines.subtract(own)
 
 
-def _maybe_unseen(layout: Layout, root: Box) -> Iterator[Box]:
-    """The outermost boxes that may be hidden, other than answers that a click unfolds."""
+def _maybe_unseen(layout: Layout, root: Box) -> Iterator[tuple[Box, Box]]:
+    """The outermost boxes that may be hidden, other than answers, each with the box before it."""
     waiting = [root]
     while waiting:
         parent = waiting.pop()
@@ -107,9 +113,17 @@ def _maybe_unseen(layout: Layout, root: Box) -> Iterator[Box]:
                 continue
             is_candidate = box.hidden or (box.job is Job.COPY and box.size < 0.6 * root.size)
             if is_candidate and not _is_answer(layout, box, before):
-                yield box
+                yield box, before
             elif box.children:
                 waiting.append(box)
+
+
+def _continues(box: Box, before: Box) -> bool:
+    """Whether it is one more row, item, paragraph or tab, or the rest of a sentence."""
+    if box.tag in ("tr", "li") or (before is box.parent and before.own_size > _LONGEST_LABEL):
+        return True
+    is_alike = before.tag == box.tag and before.node.attrs.get("class") == box.node.attrs.get("class")
+    return is_alike and before is not box.parent
 
 
 def _is_answer(layout: Layout, box: Box, before: Box) -> bool:
@@ -119,7 +133,8 @@ def _is_answer(layout: Layout, box: Box, before: Box) -> bool:
         return False
     if before.tag in _QUESTIONS:
         return True
-    return "?" in "".join(layout.parts[max(before.start, box.start - 8) : box.start])[-_LONGEST_NOTICE:]
+    words_before = "".join(layout.parts[max(before.start, box.start - 8) : box.start])[-_LONGEST_NOTICE:]
+    return any(mark in words_before for mark in _QUESTION_MARKS)
 
 
 def _drop_last_headings(root: Box, spared: set[Box]) -> None:

@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -36,10 +38,12 @@ def test_content_is_the_article_whatever_surrounds_it(layout, entries, sentences
     [
         f'<section id="comments"><h2>8 replies</h2>{COMMENTS}</section>',
         f'<div class="cookie-banner">{paragraphs("a", "b", "c")}</div>',
+        f'<div class="modal">{paragraphs("a", "b", "c")}</div>',
         f'<div role="dialog">{paragraphs("a", "b", "c")}</div>',
         f"<h2>More to read</h2><div>{links('Story')}</div>",
         '<p>Previous: <a href="/a">Wasps</a></p><p><a href="/b">Ants »</a></p>',
         '<a rel="prev" href="/a">Wasps</a> <a rel="next" href="/b">Ants</a>',
+        '<div class="docInfo">bees.txt, changed 2026/03/04</div>',
         "<p>Last updated on 4 March 2026</p>",
         '<div class="byline">By Ann Lee</div><button>Print</button>',
         "<form><p>Leave your address to hear from us.</p><input><select><option>Weekly</select></form>",
@@ -60,6 +64,9 @@ def test_furniture_within_the_article_goes(furniture):
         ("<h2>Do they sting?</h2><div hidden>Yes.</div>", "Do they sting?\nYes."),
         ('<div><button>Why?</button></div><div style="display:none">In defence.</div>', "Why?\nIn defence."),
         ("<details><summary>Cost</summary>Ten pounds.</details>", "Cost\nTen pounds."),
+        ('<div class="t">Open</div><div class="t" hidden>Closed</div>', "Open\nClosed"),
+        ("<div>刺しますか？</div><p hidden>はい。</p>", "刺しますか？\nはい。"),
+        ('<section id="related-work"><h2>Related work</h2>None.</section>', "Related work\nNone."),
         ('<div role="tabpanel" hidden>Second tab</div>', "Second tab"),
         (f"<div hidden>{paragraphs('the rest')}</div>", prose("the rest")),
         (f"<noscript>{paragraphs('plain readers')}</noscript>", prose("plain readers")),
@@ -122,6 +129,11 @@ def test_the_posts_of_a_thread_are_its_text(opening, url):
     assert all(prose(f"reply {n}") in found for n in range(8))
 
 
+def test_a_short_answer_stays_beside_a_long_question():
+    found = content(f'<h1>Why?</h1><div class="question">{BODY * 5}</div><div class="answer">{prose("it", 1)}</div>')
+    assert found.endswith(f"{prose('honey')}\n{prose('it', 1)}")
+
+
 def test_comments_on_a_short_post_go():
     assert content(f"<article><h1>Bees</h1><p>A picture.</p></article>{COMMENTS}") == "Bees\nA picture."
 
@@ -155,6 +167,16 @@ def test_deep_nesting(tag):
     found = fields(f"<h1>Bees</h1>{f'<{tag}>' * 3000}{BODY}", markdown=True)
     assert prose("honey") in found["content"]
     assert prose("honey") in found["markdown"]
+
+
+def test_a_page_leaves_no_cycles_to_hold_its_tree():
+    gc.collect()
+    gc.disable()
+    try:
+        assert content(f"<div>{ARTICLE}</div>") == TEXT
+        assert gc.collect() == 0
+    finally:
+        gc.enable()
 
 
 def test_the_new_fields_follow_the_others():
