@@ -14,12 +14,11 @@ from politespiders.core.context import BodyPlan, context_of_answer
 from politespiders.core.parts import part
 from politespiders.core.readers import Readers
 from politespiders.core.writer import Writer
-from politespiders.crawling.items import to_json
 from politespiders.crawling.gists import gist_of, needs_scripts
+from politespiders.crawling.items import to_json
+from politespiders.crawling.markup import add_plain_text, is_markup, markup_of
 from politespiders.crawling.originals import Originals
 from politespiders.crawling.page_changes import compare
-from politespiders.http.conditions import validators_of
-from politespiders.crawling.markup import add_plain_text, is_markup, markup_of
 from politespiders.crawling.page_lines import PageLines
 from politespiders.crawling.page_results import PageResults
 from politespiders.crawling.parser_choice import ParserChoice
@@ -27,12 +26,12 @@ from politespiders.crawling.parsers import Parsed
 from politespiders.crawling.response_fields import fields_of, text_of
 from politespiders.crawling.user_parser import UserParser
 from politespiders.crawling.verdict import Verdict
-from politespiders.http.headers import header
+from politespiders.http.conditions import validators_of
 from politespiders.policy.failures import Failure, Reason
 from politespiders.policy.redirects import too_long
 from politespiders.policy.result_mask import ResultMask
 from politespiders.policy.text import printable
-from politespiders.readers.html.facts import FieldChoice, Markup, PageFacts, page_facts
+from politespiders.readers.html.facts import Markup, PageFacts, page_facts
 from politespiders.readers.html.limits import PageTooLarge
 from politespiders.store import sites
 from politespiders.store.keys import key_of
@@ -91,7 +90,9 @@ class PageReader:
         outcome.gist = gist
         outcome.notes = self._notes(response, page, gist, parsed)
         if task.version:
-            outcome.has_changed, outcome.replaces_results = await compare(task, outcome.notes, page.fields, self._writer)
+            outcome.has_changed, outcome.replaces_results = await compare(
+                task, outcome.notes, page.fields, self._writer
+            )
             if not outcome.replaces_results:
                 return Verdict(outcome)
         original = await self._originals.repeated_by(task, gist)
@@ -116,7 +117,9 @@ class PageReader:
 
     async def _read_markup(self, task: Task, markup: Markup) -> PageFacts:
         with_terms = self._terms_tries[task.site] < _TERMS_TRIES
-        page = await self._readers.read_html(markup, partial(page_facts, choice=self._choice.fields, with_terms=with_terms))
+        page = await self._readers.read_html(
+            markup, partial(page_facts, choice=self._choice.fields, with_terms=with_terms)
+        )
         self._note_terms(task.site, page.terms_url)
         return page
 

@@ -104,4 +104,6 @@ class Sitemaps:
         if task.hops >= _DEEPEST_INDEX:
             skip = "trap_sitemap"
         notes = UrlNotes(is_new=bool(task.version) or task.notes.is_new)  # and so are the pages that it alone lists
-        return [Offer(url, 1, task.key, Purpose.SITEMAP, skip, from_private, task.hops + 1, notes=notes) for url in urls]
+        return [
+            Offer(url, 1, task.key, Purpose.SITEMAP, skip, from_private, task.hops + 1, notes=notes) for url in urls
+        ]

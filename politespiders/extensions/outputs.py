@@ -21,16 +21,16 @@ from politespiders.core.ticker import Ticker
 from politespiders.core.writer import Writer
 from politespiders.documents.remote.address import is_remote
 from politespiders.documents.storage import local_path
+from politespiders.extensions.summary import Ending
 from politespiders.policy.filenames import safe_stem
 from politespiders.politeness.pacer import Pacer
 from politespiders.report.page import REPORT_NAME, write_report
+from politespiders.store import changes
 from politespiders.store.collection import Collection
 from politespiders.store.copies import Copies
+from politespiders.store.coverage import Coverage
 from politespiders.store.database import Unavailable
 from politespiders.store.totals import totals
-from politespiders.store import changes
-from politespiders.store.coverage import Coverage
-from politespiders.extensions.summary import Ending
 
 if TYPE_CHECKING:
     from politespiders.extensions.log_feed import LogFeed

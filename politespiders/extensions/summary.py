@@ -15,9 +15,9 @@ from politespiders.extensions.tally import Tally
 from politespiders.policy.failures import KINDS
 from politespiders.politeness.pacer import Pacer
 from politespiders.report.advice import certificate_advice
+from politespiders.report.units import count
 from politespiders.report.verdict import change_counts, seed_problems
 from politespiders.store.coverage import Problem
-from politespiders.report.units import count
 from politespiders.store.totals import Hold, Totals
 
 _ENDINGS = {"finished": "Finished", "shutdown": "Stopped", "closespider_timeout": "Time is up", "error": "Stopped"}

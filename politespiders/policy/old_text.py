@@ -23,7 +23,7 @@ def has_same_content(old_text: str, text: str, content: str) -> bool:
 
 def _places(lines: list[str], text: list[str]) -> list[int]:
     """Where they stand in it, in their order. Empty unless all do."""
-    places = []
+    places: list[int] = []
     try:
         for line in lines:
             places.append(text.index(line, places[-1] + 1 if places else 0))

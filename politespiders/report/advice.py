@@ -57,7 +57,7 @@ _NEXT = {
 _FOR_SEEDS = {
     "needs_javascript": "Its pages are built by scripts. Try -a sitemaps=true, or look for the API that they call.",
     "nofollow": "It marks its links nofollow. With the owner's leave, add -a take=nofollow; or try -a sitemaps=true.",
-    "allow": "None of its links matches allow. Let the listing pages through, as with allow_2, or add -a sitemaps=true.",
+    "allow": "No link of it matches allow. Let its listing pages through with allow_2, or add -a sitemaps=true.",
     "deny": "Its links match deny. Narrow that.",
     "scope": "Its links lead out of its host or folder. Give a seed further up, or widen -a scope.",
     "same_page": "It redirects to a page of another seed.",

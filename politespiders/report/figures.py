@@ -10,10 +10,10 @@ from politespiders.policy.text import iso_time
 from politespiders.report.gaps import Audit, audit
 from politespiders.store import changes, history
 from politespiders.store.changes import Change
-from politespiders.store.coverage import Coverage, Problem
-from politespiders.store.skipped import Skipped, by_shape
 from politespiders.store.collection import Collection
+from politespiders.store.coverage import Coverage, Problem
 from politespiders.store.history import PastRun, SiteNotes
+from politespiders.store.skipped import Skipped, by_shape
 from politespiders.store.totals import Totals, totals
 
 MANY_PAGES = 100  # above this, a site's owner deserves a word

@@ -36,7 +36,9 @@ class _RunRow(NamedTuple):
     is_first: bool
 
 
-def write_report(collection: Collection, folder: Path, page_folder: Path | None = None, *, seeds: Coverage | None = None) -> Figures:
+def write_report(
+    collection: Collection, folder: Path, page_folder: Path | None = None, *, seeds: Coverage | None = None
+) -> Figures:
     """The page goes into the collection's folder, unless another is given. `seeds` saves counting them again."""
     from politespiders.report.markup import render  # Jinja2 is slow to import
 

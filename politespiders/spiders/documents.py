@@ -9,14 +9,14 @@ from scrapy.http import Response
 from politespiders.crawling.verdict import Verdict
 from politespiders.documents.downloads import FILE_HEADERS, Downloads
 from politespiders.http.conditions import conditions_for, validators_of
-from politespiders.policy.secrets import mask_url
-from politespiders.store.keys import key_of
 from politespiders.policy.failures import Failure
 from politespiders.policy.purpose import Purpose
+from politespiders.policy.secrets import mask_url
 from politespiders.spiders.base import PoliteSpider
 from politespiders.store import changes, files, files_table
 from politespiders.store.database import last_id
 from politespiders.store.files import HeldFile
+from politespiders.store.keys import key_of
 from politespiders.store.rows import Outcome, Task, UrlNotes, UrlState
 
 

@@ -16,6 +16,7 @@ from politespiders.crawling.pages import PageReader
 from politespiders.crawling.parser_choice import PARSER_ARGUMENTS, ParserChoice, named_in
 from politespiders.crawling.sitemaps import Sitemaps
 from politespiders.crawling.verdict import Verdict
+from politespiders.http.conditions import conditions_for
 from politespiders.http.headers import redirect_target
 from politespiders.policy.errors import InputError
 from politespiders.policy.failures import Failure, Kind, Reason
@@ -23,18 +24,25 @@ from politespiders.policy.filetypes import file_types
 from politespiders.policy.purpose import Purpose
 from politespiders.policy.redirects import too_long
 from politespiders.policy.scope import FILTER_NAME, Scope, reach_of, rules_to_take
+from politespiders.policy.urls import split_login
+from politespiders.readers.lists.reading import Entry
 from politespiders.readers.sitemaps import MAX_SITEMAP_BYTES
 from politespiders.spiders.documents import DocumentSpider
 from politespiders.store import duplicates, lastmods, learning, refresh, reopen, seeds
-from politespiders.store.learning import Learning
-from politespiders.http.conditions import conditions_for
-from politespiders.policy.urls import split_login
-from politespiders.readers.lists.reading import Entry
 from politespiders.store.budget import Budget
+from politespiders.store.learning import Learning
 from politespiders.store.links import LinkGraph
 from politespiders.store.rows import NO_NOTES, Offer, Outcome, Result, Task, UrlNotes, UrlState
 
-_KEPT = ("depth", "scope", "external", "take", "sitemaps", "files", *PARSER_ARGUMENTS)  # by later runs, like the filters
+_KEPT = (
+    "depth",
+    "scope",
+    "external",
+    "take",
+    "sitemaps",
+    "files",
+    *PARSER_ARGUMENTS,
+)  # by later runs, like the filters
 _RULES = 2  # the edition of the skip rules. The links of a collection with another are judged anew
 _SEEDS_A_COMMIT = 20_000  # fewer would rewrite the same pages of the index more often; more would slow Ctrl-C
 _BARE = UrlNotes(bare=True)
@@ -68,7 +76,13 @@ class SiteSpider(DocumentSpider):
         filters = {name: value for name, value in kept.items() if self.takes(name)}
         types = file_types("files", kept.text("files"))
         self.scope = Scope(
-            depth=kept.number("depth", 4), filters=filters, external=kept.flag("external"), files=types, reach=reach_of(kept.text("scope")), take=rules_to_take(kept.text("take")),)
+            depth=kept.number("depth", 4),
+            filters=filters,
+            external=kept.flag("external"),
+            files=types,
+            reach=reach_of(kept.text("scope")),
+            take=rules_to_take(kept.text("take")),
+        )
         self._wants_sitemaps = kept.flag("sitemaps") and self.scope.depth != 1
         self._choice = ParserChoice.of(kept)
 

@@ -101,7 +101,9 @@ class Coverage:
         return sorted(found, key=lambda problem: (-problem.seeds, problem.name))
 
     def _urls(self, keys: list[bytes]) -> list[str]:
-        return [mask_url(url) for (url,) in self._db.among("SELECT url FROM urls WHERE key IN ({list}) ORDER BY id", keys)]
+        return [
+            mask_url(url) for (url,) in self._db.among("SELECT url FROM urls WHERE key IN ({list}) ORDER BY id", keys)
+        ]
 
     def table(self) -> Iterator[Row]:
         """The header, the rows of lists that have an id or other columns, and then the other seeds."""

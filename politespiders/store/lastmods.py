@@ -94,7 +94,8 @@ def _is_before(lastmod: str, answered_at: float) -> bool:
 def _judge(queue: Queue, refreshed: Sequence[Outcome]) -> None:
     db = queue.db
     pages = [outcome for outcome in refreshed if outcome.task.purpose is Purpose.PAGE and outcome.task.depth > 1]
-    moved = dict(db.among("SELECT key, has_moved FROM lastmods WHERE key IN ({list})", [o.task.key for o in pages]))
+    sql = "SELECT key, has_moved FROM lastmods WHERE key IN ({list})"
+    moved: dict[bytes, int] = dict(db.among(sql, [outcome.task.key for outcome in pages]))
     listed = [outcome for outcome in pages if outcome.task.key in moved]
     trust = _trust(db, {outcome.task.site for outcome in listed})
     proved = [site for site in trust if trust[site].is_proved]

@@ -9,7 +9,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from politespiders.policy.queries import join_query, split_query
-from politespiders.policy.shapes import PAID, Kind, Record, Shape, is_more_of_the_same, lies_deeper, series_of, shapes_of
+from politespiders.policy.shapes import (
+    PAID,
+    Kind,
+    Record,
+    Shape,
+    is_more_of_the_same,
+    lies_deeper,
+    series_of,
+    shapes_of,
+)
 from politespiders.policy.urls import site_of
 from politespiders.store.keys import key_of
 from politespiders.store.queue import Queue

@@ -5,20 +5,19 @@ All methods run inside a transaction; those that take `after` do one part of a w
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from politespiders.policy.failures import Failure, Reason
-from politespiders.policy.scope import Scope, root_of
 from politespiders.policy.purpose import Purpose
-from politespiders.store.link_offers import Linking, LinkOffers
-from politespiders.store.refresh import GonePages
-from politespiders.store.twins import Twins
-from politespiders.policy.urls import path_of, site_of
+from politespiders.policy.scope import Scope, root_of
 from politespiders.store import seeds, stored_links
 from politespiders.store.collection import Collection
 from politespiders.store.database import Row, last_id
+from politespiders.store.link_offers import Linking, LinkOffers
 from politespiders.store.queue import Queue
+from politespiders.store.refresh import GonePages
 from politespiders.store.rows import Offer, Outcome, UrlNotes, UrlState
+from politespiders.store.twins import Twins
 
 _LONGEST_CYCLE = 25
 _LINKING = (

@@ -1,11 +1,11 @@
 """Steps of the schema's versions that SQL alone cannot take."""
 
+from politespiders.policy.same_page import ids_among
 from politespiders.store import seeds
 from politespiders.store.database import Database
 from politespiders.store.keys import result_key
 from politespiders.store.queue import Queue
 from politespiders.store.twins import Twins
-from politespiders.policy.same_page import ids_among
 
 _HAS_CHILDREN = "EXISTS (SELECT 1 FROM urls WHERE parent = u.key)"
 

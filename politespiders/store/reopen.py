@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from politespiders.store.collection import Collection
 from politespiders.store.database import last_id
 from politespiders.store.queue import Queue
 

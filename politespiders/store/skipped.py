@@ -23,7 +23,9 @@ class Skipped(NamedTuple):
 def by_shape(db: Database) -> list[Skipped]:
     """The largest groups first."""
     groups: dict[str, dict[str, dict[str, Skipped]]] = {}  # by rule, site and shape
-    for rows in db.pages("SELECT id, reason, site, url, detail FROM urls WHERE state = 'skipped' AND id > ?", size=5000):
+    for rows in db.pages(
+        "SELECT id, reason, site, url, detail FROM urls WHERE state = 'skipped' AND id > ?", size=5000
+    ):
         for _, rule, site, url, detail in rows:
             sites = groups.setdefault(rule, {})
             if site not in sites and len(sites) >= _MOST_GROUPS:
