@@ -30,3 +30,11 @@ def new_job(tmp_path):
 @pytest.fixture
 def job(new_job):
     return new_job()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either(request, job):
+    """A job on each database."""
+    if request.param == "postgres":
+        job.settings |= {"POLITE_DATABASE": request.getfixturevalue("database"), "POLITE_COLLECTION": "either"}
+    return job

@@ -1,6 +1,7 @@
 """The arguments that say what is made of a page: in `crawl site`, and in `reparse`."""
 
 from collections.abc import Mapping
+from importlib.util import find_spec
 from typing import NamedTuple
 
 from politespiders.crawling.arguments import Arguments
@@ -22,6 +23,8 @@ class ParserChoice(NamedTuple):
         fields = FieldChoice(content=arguments.flag("content", default=True), markdown=arguments.flag("markdown"))
         parser = arguments.text("parser")
         if not parser:
+            if fields.markdown and not find_spec("html_to_markdown"):
+                raise InputError("On this system markdown needs the extra `markdown`: install politespiders[markdown]")
             return cls("", fields)
         load_parser(parser)
         return cls(parser, FieldChoice() if fields.content else None)

@@ -97,13 +97,7 @@ COLLECTION: Versions = [
         );
         CREATE INDEX seed_rows_key ON seed_rows (key);
         CREATE TABLE seed_places (place TEXT PRIMARY KEY, seed {blob} NOT NULL);
-        UPDATE urls SET gone = 1 WHERE version > 0 AND (status IN (301, 308, 404, 410) OR reason = 'not_a_page')
-        """,
-        give_urls_their_seeds,
-        mark_latest_results,
-    ),
-    (
-        """
+        UPDATE urls SET gone = 1 WHERE version > 0 AND (status IN (301, 308, 404, 410) OR reason = 'not_a_page');
         ALTER TABLE urls ADD COLUMN page_key {blob};
         ALTER TABLE urls ADD COLUMN content_key {blob};
         ALTER TABLE urls ADD COLUMN canonical TEXT;
@@ -130,7 +124,9 @@ COLLECTION: Versions = [
             site TEXT PRIMARY KEY, announced BIGINT NOT NULL, unchanged BIGINT NOT NULL, missed BIGINT NOT NULL
         )
         """,
+        give_urls_their_seeds,
         give_urls_their_page_keys,
+        mark_latest_results,
     ),
 ]
 

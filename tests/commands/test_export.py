@@ -12,13 +12,6 @@ from tests.support.web import Answer, document, moved, page
 PARSER = "def parse(response):\n    return [{'word': word} for word in response.css('p::text').get('').split()]"
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
-def either(request, job):
-    if request.param == "postgres":
-        job.settings |= {"POLITE_DATABASE": request.getfixturevalue("database"), "POLITE_COLLECTION": "both"}
-    return job
-
-
 def exported(job, name="out.jsonl"):
     job.succeed("export", "-O", name)
     return job.lines(f"../{name}")

@@ -7,13 +7,6 @@ from tests.support.samples import pdf
 from tests.support.web import Answer, document, moved, page
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
-def either(request, job):
-    if request.param == "postgres":
-        job.settings["POLITE_DATABASE"] = request.getfixturevalue("database")
-    return job
-
-
 def listed(job, *rows):
     (job.home / "list.csv").write_text("id,url\n" + "".join(f"{name},{url}\n" for name, url in rows))
     return "list.csv"

@@ -156,3 +156,14 @@ class Site:
         self.closed.set()
         self._server.shutdown()
         self._server.server_close()
+
+
+def prose(topic, sentences=4):
+    return " ".join(f"Sentence {number} says something about {topic}, at some length." for number in range(sentences))
+
+
+def article(topic, *links, head="", aside="", more=""):
+    """With its links in a menu, outside the main text."""
+    menu = "".join(f'<li><a href="{escape(link)}">Entry</a>' for link in links)
+    main = f"<main><h1>On {escape(topic)}</h1><p>{escape(prose(topic))}</p>{more}</main>"
+    return Answer(f"<title>On {escape(topic)}</title>{head}<nav><ul>{menu}</ul></nav>{main}<aside>{aside}</aside>")
