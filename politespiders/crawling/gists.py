@@ -14,6 +14,7 @@ from politespiders.store.rows import Gist, Task
 
 _NEXT_TO_NO_TEXT = 100  # characters
 _SHORT = 500  # So little may be the same notice on different pages, whose titles then tell them apart.
+_LABEL = 20  # characters beside a date, as in "Week 10 of 2027"
 _FEW_LINKS = 2
 _MOST_LINES = 300
 _PICTURE = re.compile(rb"<img\b[^>]{0,500}?src\s*=\s*[\"']?([^\"'\s>]{1,500})", re.IGNORECASE)
@@ -57,16 +58,17 @@ def _lines(task: Task, response: Response, text: str) -> list[str] | None:
         return None
     lines = text.split("\n", _MOST_LINES)
     if Kind.SERIES in kinds:
-        lines = [_timeless(line, task.url) for line in lines]
+        own_numbers = {number.lstrip("0") for number in _NUMBER.findall(task.url.split("/", 3)[3])}
+        lines = [_timeless(line, own_numbers) for line in lines]
     pictures = _PICTURE.findall(response.body)[:_MOST_LINES]
     return [*filter(None, lines), *(picture.decode("latin-1") for picture in pictures)]
 
 
-def _timeless(line: str, url: str) -> str:
+def _timeless(line: str, own_numbers: set[str]) -> str:
     """Without what only says which day or page this is."""
     if _DAYS.fullmatch(line):
         return ""
-    if _OF_A_DATE.search(line):
-        return _NUMBER.sub("", _OF_A_DATE.sub("", line))
-    own = {number.lstrip("0") for number in _NUMBER.findall(url.split("/", 3)[3])}
-    return _NUMBER.sub(lambda number: "" if number[0].lstrip("0") in own else number[0], line)
+    undated = _OF_A_DATE.sub("", line)
+    if undated != line and len(undated) <= _LABEL:
+        return _NUMBER.sub("", undated)
+    return _NUMBER.sub(lambda number: "" if number[0].lstrip("0") in own_numbers else number[0], undated)

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.provisional import urls
 
-from politespiders.policy.scope import Scope
+from politespiders.policy.scope import Reach, Scope
 from politespiders.policy.traps import trap_rule
 from politespiders.policy.urls import host_of, is_private, origin_of, resolve, site_of
 
@@ -81,3 +81,16 @@ def test_whatever_a_url_grows_by_it_is_soon_a_trap(piece):
 def test_ordinary_urls_are_no_traps():
     for path in ("2011/11/11/11/x", "tiles/0/0/0/0.png", "docs/en/docs/en/docs", "?a=1&a=2&a=3&a=4"):
         assert trap_rule(f"http://example.org/{path}", 3) is None
+
+
+@pytest.mark.parametrize(
+    ("reach", "verdicts"),
+    [(Reach.SITE, [None, None, None]), (Reach.HOST, [None, None, "scope"]), (Reach.FOLDER, [None, "scope", "scope"])],
+)
+def test_how_far_a_seed_reaches(reach, verdicts):
+    scope = Scope(reach=reach)
+    for root in scope.roots_of_seed("https://a.example/lab/index.html"):
+        scope.add_root(*root)
+    links = ["https://www.a.example/lab/a/b", "https://a.example/laboratory", "https://blog.a.example/lab/"]
+    assert [scope.verdict(link, 2) for link in links] == verdicts
+    assert scope.verdict("https://b.example/lab/", 2) == "external"

@@ -81,3 +81,15 @@ def test_a_sitemap_cut_short_gives_its_whole_urls(length):
     urls = [f"https://a.test/page/{n}/end" for n in range(15)]
     body = urlset(*urls).encode()[:length]
     assert read_sitemap(body, URL).pages == urls[: body.count(b"</loc>")]
+
+
+def test_a_lastmod_belongs_to_its_own_entry_wherever_it_stands():
+    entries = [
+        "<url><loc>/a</loc><lastmod> 2020-01-01 </lastmod></url>",
+        "<url><loc>/b</loc></url>",
+        "<url><lastmod>2020-01-03T10:00Z</lastmod><loc>/c</loc></url>",
+        "<url><lastmod>2020-01-04</lastmod></url>",
+    ]
+    sitemap = read_sitemap(f"<urlset>{''.join(entries)}</urlset>".encode(), "https://a.example/")
+    assert sitemap.pages == [f"https://a.example/{name}" for name in "abc"]
+    assert sitemap.lastmods == {"https://a.example/a": "2020-01-01", "https://a.example/c": "2020-01-03T10:00Z"}

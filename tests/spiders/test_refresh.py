@@ -19,7 +19,7 @@ def conditional(body, etag):
 
 def test_pages(either, site):
     job = either
-    links = ["/sidebar", "/edited", "/retitled", "/deleted", "/down", "/moved", "/copy"]
+    links = ["/sidebar", "/edited", "/retitled", "/deleted", "/down", "/moved"]
     site["/"] = article("home", *links)
     site["/sidebar"] = [article("a"), article("a", "/added", "/added-copy", aside="New this month")]
     site["/edited"] = [article("b"), article("b", more="<p>A correction follows.")]
@@ -27,7 +27,6 @@ def test_pages(either, site):
     site["/deleted"] = [article("c"), Answer(status=410)]
     site["/down"] = [article("d"), Answer(status=503)]
     site["/moved"] = [article("e"), moved("/new-place", 301)]
-    site["/copy"] = [article("b"), article("b", more="<p>A correction follows.")]
     site["/new-place"] = article("e")
     site["/added"] = article("f", "/below")
     site["/added-copy"] = site["/added"]
@@ -39,9 +38,7 @@ def test_pages(either, site):
 
     said = job.crawl(refresh=0, RETRY_TIMES=0)
 
-    found = changes(job, site)
-    found.pop("/copy", None)  # it is an original for a moment if it is read after its own has changed
-    assert found == {
+    assert changes(job, site) == {
         **dict.fromkeys(("/edited", "/retitled"), "changed"),
         **dict.fromkeys(("/deleted", "/moved"), "gone"),
         **dict.fromkeys(("/added", "/below", "/new-place"), "new"),

@@ -24,6 +24,7 @@ def test_a_page_has_its_fields_and_is_an_item_too(job, site):
         "seed": site.url(),
         "seed_id": None,
         "run": 1,
+        "duplicate_of": None,
         "title": "Café",
         "h1": "",
         "language": "",

@@ -89,6 +89,14 @@ def test_actions_are_named_in_the_report_and_a_view_leads_to_its_page(job, site)
     assert sorted(site.paths[3:]) == sorted([*acting, "/login?next=/private"])
 
 
+def test_a_refresh_spares_the_junk_that_an_earlier_run_took(job, site):
+    job.crawl(seeds=serve(site, "/a?utm_source=x", "/a", "/b?utm_source=x", "/logout", "/list?sort=date"), take="all")
+    site.visits.clear()
+    job.crawl(take="", refresh=0)
+    assert sorted(site.paths) == ["/", "/a", "/b?utm_source=x", "/list"]
+    assert job.table("changes.csv") == []
+
+
 def test_a_register_is_a_page_where_nobody_logs_in(job, site):
     job.crawl(seeds=serve(site, "/register"))
     assert site.paths == ["/", "/register"]

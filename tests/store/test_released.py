@@ -134,6 +134,8 @@ def test_a_refresh_knows_the_pages_of_an_old_crawl(job, serve):
     assert_kept(job, before)
     again = [line for line in job.lines()[len(old) :] if line["url"] in old]
     assert [(line["url"], line["text"]) for line in again] == [(main.url("/news"), "Fresh news")]
+    assert [(row["url"], row["change"]) for row in job.table("changes.csv")] == [(main.url("/news"), "changed")]
+    assert job.table("coverage.csv")[0]["pages"] == "7"
 
 
 def test_an_old_collection_is_exported_with_its_seeds_and_its_pages_are_missing_from_the_archive(job, serve):
@@ -145,8 +147,8 @@ def test_an_old_collection_is_exported_with_its_seeds_and_its_pages_are_missing_
 
     job.succeed("export", "-O", "out.jsonl")
     for line, row in zip(old, job.lines("../out.jsonl"), strict=True):
-        new = {"site": main.host, "seed": main.url(), "seed_id": None, "run": None, "meta": json.dumps(line["meta"])}
-        assert row == line | new
+        new = {"site": main.host, "seed": main.url(), "seed_id": None, "run": None, "duplicate_of": None}
+        assert row == line | new | {"meta": json.dumps(line["meta"])}
     said = job.ask("reparse", "-O", "out.jsonl")
     assert (said["pages"], sorted(said["missing"])) == (0, sorted(line["url"] for line in old))
 
