@@ -56,7 +56,7 @@ class Summary:
         lines = list(self._counts(totals, reason))
         if ending.changes:
             lines.append(f"Changes: {change_counts(ending.changes)}. changes.csv names them.")
-        lines += [*seed_problems(ending.problems), *_left_for_later(totals), *self._console.remarks]
+        lines += [*seed_problems(ending.problems, totals), *_left_for_later(totals), *self._console.remarks]
         if on_scrapy_cloud():
             lines.append(
                 "The results are this job's items. Its disk is not kept; only with POLITE_DATABASE can a job continue."

@@ -86,8 +86,9 @@ def advice_for_all(reason: str, totals: Totals) -> str:
     return f"For {faults.urls:,} of them: {advice(reason, faults.detail)} For the others: {advice(reason)}"
 
 
-def remedy(problem: str) -> str:
-    return _FOR_SEEDS.get(problem) or _FOR_SEEDS.get(problem.rstrip("_0123456789")) or advice(problem)
+def remedy(problem: str, totals: Totals) -> str:
+    """`allow_2` gets that of `allow`."""
+    return _FOR_SEEDS.get(problem.rstrip("_0123456789")) or advice_for_all(problem, totals)
 
 
 def advice(reason: str, detail: str | None = None) -> str:

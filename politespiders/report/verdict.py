@@ -7,6 +7,7 @@ from politespiders.report.figures import MANY_PAGES, Figures
 from politespiders.report.units import count, moment, seconds, some
 from politespiders.store.coverage import Problem
 from politespiders.store.history import CUT_SHORT, RUNNING
+from politespiders.store.totals import Totals
 
 _MOST_LINES = 10
 
@@ -46,10 +47,10 @@ def change_counts(counts: dict[str, int]) -> str:
     return ", ".join(f"{number:,} {change}" for change, number in counts.items())
 
 
-def seed_problems(problems: list[Problem]) -> Iterator[str]:
+def seed_problems(problems: list[Problem], totals: Totals) -> Iterator[str]:
     for name, seeds, examples in problems:
         which = examples[0] if seeds == 1 else f"{seeds:,} seeds, such as {examples[0]}"
-        yield f"Next to nothing from {which} ({name}): {remedy(name)}"
+        yield f"Next to nothing from {which} ({name}): {remedy(name, totals)}"
 
 
 def _runs(figures: Figures, outcome: str) -> str:
@@ -115,7 +116,7 @@ def describe(figures: Figures) -> Iterator[str]:
         yield ""
     for reason, number in totals.failures.items():
         yield f"{number:,} {reason}: {advice_for_all(reason, totals)}"
-    yield from seed_problems(figures.problems)
+    yield from seed_problems(figures.problems, totals)
     if figures.changes:
         yield f"Changes: {change_counts(figures.all_changes)}. changes.csv names them."
     for hold in totals.holds if totals.queued else ():

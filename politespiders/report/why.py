@@ -29,7 +29,7 @@ def explain(db: Database, text: str) -> dict[str, Any]:
     if not met and not address_of(text)[0]:
         raise InputError(f"{text[:200]} is not a URL, a domain or a DOI. Give one such as https://example.org/page")
     facts: dict[str, Any] = {"url": url, "state": "unknown"}
-    facts |= dict.fromkeys(("reason", "kind", "detail", "status", "depth", "come_back", "file"))
+    facts |= dict.fromkeys(("reason", "kind", "detail", "status", "depth", "come_back", "file", "duplicate_of"))
     facts |= {"path": [], "redirects": [], "similar": []}
     facts |= _of_row(db, met) if met else _of_no_row(db, spiders, url)
     for attempt in facts["attempts"]:
@@ -50,6 +50,7 @@ def _of_row(db: Database, met: UrlRow) -> dict[str, Any]:
         hold, hold_detail, until = url_history.hold_on(db, end.site)
         state, reason, detail = "queued", reason or hold, detail or hold_detail
     held = files.held(db, end.key) if end.purpose == "file" else None
+    original = end.duplicate_of and url_history.by_key(db, end.duplicate_of)
     return {
         "state": state,
         "reason": reason,
@@ -58,6 +59,7 @@ def _of_row(db: Database, met: UrlRow) -> dict[str, Any]:
         "depth": met.depth,
         "come_back": until and iso_time(until),
         "file": held and held.path,
+        "duplicate_of": original.url if original else None,
         "path": url_history.path_to(db, met),
         "redirects": [step.target for step in chain if step.target and step.target != step.url],
         "attempts": url_history.attempts(db, [step.key for step in chain]),
@@ -98,6 +100,8 @@ def describe(facts: dict[str, Any]) -> Iterator[str]:
         yield facts["advice"]
     if facts["come_back"]:
         yield f"Come back after {facts['come_back']}."
+    if facts["duplicate_of"]:
+        yield f"It has the same main text as {facts['duplicate_of']}, so an export leaves it out."
     if facts["file"]:
         yield f"The file is {facts['file']}"
     if path := [f"  {number}. {url}" for number, url in enumerate(facts["path"], 1)]:

@@ -8,6 +8,7 @@ from politespiders.policy.filenames import distinct_stem, safe_stem, stem_for_ur
 from politespiders.policy.secrets import mask_url
 from politespiders.policy.text import storable
 from politespiders.store.database import Database, Row, last_id
+from politespiders.store.rows import UrlNotes
 
 _NAME_IS_REUSED = "name IN (SELECT name FROM file_rows WHERE id > ? AND name <> '')"
 
@@ -65,7 +66,9 @@ def _free_names(db: Database, last_old: int) -> list[str]:
     db.run(f"DELETE FROM files WHERE path IS NULL AND key IN ({renamed})", last_old, last_old)
     reused = f"{renamed} AND {_NAME_IS_REUSED}"
     freed = db.run(f"DELETE FROM files WHERE key IN ({reused}) RETURNING key, path", last_old, last_old, last_old)
-    db.among("UPDATE urls SET state = 'queued', notes = NULL WHERE key IN ({list})", [key for key, _ in freed])
+    keys = [key for key, _ in freed]
+    db.among("UPDATE urls SET state = 'queued' WHERE key IN ({list})", keys)
+    _forget_validators(db, keys)
     return [path for _, path in freed]
 
 
@@ -141,7 +144,14 @@ def held_otherwise(db: Database, types: Sequence[str], last: int) -> dict[bytes,
     )
 
 
+def _forget_validators(db: Database, keys: Sequence[bytes]) -> None:
+    """A 304 is of no use without the file."""
+    rows = db.among("SELECT key, notes FROM urls WHERE key IN ({list}) AND notes IS NOT NULL", keys)
+    notes = [(key, UrlNotes.from_json(text)._replace(validated="").to_json()) for key, text in rows]
+    db.bulk("UPDATE urls SET notes = v.column2 FROM (VALUES {rows}) AS v WHERE key = v.column1", notes)
+
+
 def forget(db: Database, keys: Sequence[bytes]) -> None:
-    """These files have gone missing, so a 304 would be of no use."""
-    db.among("UPDATE urls SET notes = NULL WHERE key IN ({list}) AND notes LIKE '%validated%'", keys)
+    """These files have gone missing."""
+    _forget_validators(db, keys)
     db.among(f"UPDATE files SET {' = NULL, '.join(HeldFile._fields)} = NULL WHERE key IN ({{list}})", keys)

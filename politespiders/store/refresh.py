@@ -17,7 +17,7 @@ def begin(collection: Collection, queue: Queue, seconds: float) -> float:
     if last and last["age"] == seconds and _has_left_some(queue, last["cutoff"]):
         sql = "SELECT outcome FROM runs WHERE spider = ? ORDER BY id DESC LIMIT 1 OFFSET 1"
         if db.value(sql, queue.spider) != "finished" or last["cutoff"] + seconds > db.now() - _RESUMED_WITHIN:
-            cutoff = last["cutoff"]
+            return float(last["cutoff"])
     collection.set_note(note, {"age": seconds, "cutoff": cutoff})
     db.run(
         "UPDATE urls SET state = 'queued', reason = NULL, detail = NULL"

@@ -24,6 +24,7 @@ class UrlRow(NamedTuple):
     depth: int
     target: str | None
     status: int | None
+    duplicate_of: bytes | None
 
 
 _SELECT = f"SELECT {', '.join(UrlRow._fields)} FROM urls WHERE "

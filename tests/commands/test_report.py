@@ -65,11 +65,12 @@ def test_commands_work_during_a_crawl_and_after_a_kill(job, site):
 def test_export_restores_the_folder(job, site):
     site["/"], site["/a.txt"] = page("/a.txt"), document("Some words.\n", "text/plain")
     job.crawl(seeds=site.url(), files="txt")
-    before = {name: (job.folder / name).read_bytes() for name in ("requests.csv", "pages.jsonl", "files.csv")}
+    tables = ("pages.jsonl", "files.csv", "changes.csv", "coverage.csv")
+    before = {name: (job.folder / name).read_bytes() for name in ("requests.csv", *tables)}
     (job.folder / "requests.csv").write_bytes(before["requests.csv"].swapcase())
-    for name in ("pages.jsonl", "files.csv", "report.html"):
+    for name in (*tables, "report.html"):
         (job.folder / name).unlink()
-    assert len(job.ask("export")["files"]) == 4
+    assert len(job.ask("export")["files"]) == 6
     assert {name: (job.folder / name).read_bytes() for name in before} == before
     assert job.ask("report")["files"]["types"] == [{"type": "txt", "files": 1, "bytes": 12}]
 

@@ -20,6 +20,9 @@ class Spider:
         self.built += 1
         return own_request(task.url, task=task)
 
+    def passed_over(self, task):
+        return None
+
     def record(self, outcomes):
         self.queue.offer([offer for outcome in outcomes for offer in outcome.offers])
 

@@ -39,6 +39,7 @@ def test_the_first_is_the_original_unless_the_content_agrees_with_a_canonical_ur
     copies = {"/second": "/first", "/copy": "/true", "/another": "/true"}
     assert originals(lines, site) == dict.fromkeys(["/", *pages]) | copies
     assert [line["duplicate_of"] for line in either.lines() if line["site"] == other.host] == [None]
+    assert either.ask("why", site.url("/copy"))["duplicate_of"] == site.url("/true")
     assert either.ask("export", "-O", "out.csv")["rows"] == len(pages) + 2 - len(copies)
 
 

@@ -150,7 +150,7 @@ def test_traps_end_by_themselves(job, new_site):
     folders, letters = new_site(), new_site()
     folders.otherwise = page("a/", "b/")
     letters.otherwise = lambda visit: page(visit.path + "x")
-    said = job.crawl(seeds=f"{folders.url()} {letters.url()}", depth=0, DOWNLOAD_DELAY=0)
+    said = job.crawl(seeds=f"{folders.url()} {letters.url()}", depth=0, take="low_yield", DOWNLOAD_DELAY=0)
     assert len(folders.paths) < 100
     assert len(letters.paths) < 30
     assert "trap_repeats" in said

@@ -72,10 +72,10 @@ def test_a_later_run_takes_up_what_it_is_told_to(collection, queue):
     reopen.deferred(queue)
     assert reopen.failures(queue, ["timeout", "dns"]) == 1
     reopen.documents(queue, ["pdf"])
-    reopen.older_than(collection, queue, 3600)
+    refresh.begin(collection, queue, 3600)
     assert queued(queue) == ["late", "slow", "paper"]
     for _ in range(2):  # the second finishes the first
-        reopen.older_than(collection, queue, 0)
+        refresh.begin(collection, queue, 0)
     assert queued(queue) == ["late", "slow", "paper", "old"]
 
 
