@@ -1,6 +1,7 @@
 """The ways in which URLs differ that name one page."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
 from urllib.parse import quote
 
@@ -41,14 +42,9 @@ def _looks_like_session(pair: str) -> bool:
 
 
 def ids_among(links: Iterable[str]) -> set[str]:
-    """A page knows one session. So a name that has several tokens in its links names pages."""
-    first: dict[str, str] = {}
-    ids = set()
-    for link in links:
-        for pair in filter(_looks_like_session, split_query(link)[1]):
-            if first.setdefault(name_of(pair), pair) != pair:
-                ids.add(name_of(pair))
-    return ids
+    """A page knows one session, or two as it changes. So a name that has more tokens in its links names pages."""
+    tokens = {pair for link in links for pair in split_query(link)[1] if _looks_like_session(pair)}
+    return {name for name, count in Counter(map(name_of, tokens)).items() if count > 2}
 
 
 def normal_form(url: str) -> str:

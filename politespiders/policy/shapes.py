@@ -5,6 +5,7 @@ A shape is read from a link together with the page that it was found on.
 
 import re
 from enum import StrEnum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from politespiders.policy.queries import is_for, name_of, split_query, value_of
@@ -61,7 +62,8 @@ _ENOUGH = {Kind.VIEW: 10, Kind.QUERY: 10, Kind.FACETS: 12, Kind.SERIES: 24, Kind
 _MOST_DETAILS = dict.fromkeys(Kind, 15) | {Kind.FACETS: 200}
 
 
-def shapes_of(url: str, referrer: str, referrer_was: str | None) -> list[Shape]:
+@lru_cache(maxsize=1024)  # asked when the URL is handed out, when it is read and when it is stored
+def shapes_of(url: str, referrer: str, referrer_was: str | None) -> tuple[Shape, ...]:
     """`referrer_was` is the kind by which the linking page itself gave nothing new, if it did."""
     series = series_of(url)
     found = (
@@ -70,7 +72,7 @@ def shapes_of(url: str, referrer: str, referrer_was: str | None) -> list[Shape]:
         None if series else _view(url, referrer, referrer_was) or _query(url),
         _echo(url, referrer, referrer_was),
     )
-    return [shape for shape in found if shape]
+    return tuple(filter(None, found))
 
 
 def series_of(url: str) -> Shape | None:

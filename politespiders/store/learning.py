@@ -183,10 +183,10 @@ class Learning:
             self._queue.requeue([key for (key,) in self._db.run(sql, task.site, clean_detail(shape.name))])
 
 
-def _shapes(task: Task) -> list[Shape]:
+def _shapes(task: Task) -> tuple[Shape, ...]:
     """None for a seed, or for where a redirect leads."""
     if task.depth == 1 or task.hops or not task.referrer:
-        return []
+        return ()
     return shapes_of(task.url, task.referrer, task.referrer_was)
 
 

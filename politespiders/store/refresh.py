@@ -2,10 +2,16 @@
 
 from collections.abc import Iterable
 
+from politespiders.policy.failures import REASONS, Kind, Reason
 from politespiders.store.collection import Collection
 from politespiders.store.queue import Queue
 
 _RESUMED_WITHIN = 86400.0  # after that, one site that is never finished must not hold back the others
+_UNREADABLE = ", ".join(f"'{reason}'" for reason in REASONS[Kind.PERMANENT] if reason != Reason.NOT_FOUND)
+# A page for maintenance may have come in a file's place. A seed has no link by which `GonePages` could find it.
+_HELD_BUT_FAILED = (
+    f"state = 'failed' AND version > 0 AND (reason IN ({_UNREADABLE}) OR (reason = '{Reason.NOT_FOUND}' AND depth = 1))"
+)
 
 
 def begin(collection: Collection, queue: Queue, seconds: float) -> float:
@@ -21,7 +27,7 @@ def begin(collection: Collection, queue: Queue, seconds: float) -> float:
     collection.set_note(note, {"age": seconds, "cutoff": cutoff})
     db.run(
         "UPDATE urls SET state = 'queued', reason = NULL, detail = NULL"
-        " WHERE spider = ? AND state IN ('fetched', 'redirected') AND answered_at <= ?",
+        f" WHERE spider = ? AND (state IN ('fetched', 'redirected') OR ({_HELD_BUT_FAILED})) AND answered_at <= ?",
         queue.spider,
         cutoff,
     )

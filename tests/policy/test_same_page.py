@@ -29,9 +29,9 @@ def test_only_what_describes_the_visitor_is_taken_off(link, clean):
     assert without_visitor(SITE + link) == SITE + (clean or link)
 
 
-def test_a_name_with_two_tokens_on_one_page_is_no_sessions():
-    links = [f"{SITE}/a?sid={TOKEN}&s={TOKEN}", f"{SITE}/b?sid={TOKEN[::-1]}&s={TOKEN}"]
-    assert without_visitor(links[0], ids_among(links)) == f"{SITE}/a?sid={TOKEN}"
+def test_a_name_with_many_tokens_on_one_page_is_no_sessions():
+    links = [f"{SITE}/a?sid={TOKEN}{number}&session={TOKEN}" for number in range(3)]
+    assert without_visitor(links[0], ids_among(links)) == f"{SITE}/a?sid={TOKEN}0"
 
 
 @pytest.mark.parametrize(

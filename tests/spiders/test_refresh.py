@@ -64,6 +64,15 @@ def test_a_page_that_comes_back_is_new_and_one_that_stays_away_is_gone_once(job,
     assert site.paths.count("/unlinked") == 2
 
 
+def test_a_site_that_was_away_altogether_is_found_again(job, site):
+    site["/"] = [page("/a"), Answer(status=404), page("/a")]
+    site["/a"] = [article("a"), Answer(status=404), article("a")]
+    job.crawl(seeds=site.url())
+    for _ in range(2):
+        job.crawl(refresh=0)
+    assert changes(job, site, run=3) == {"/": "new", "/a": "new"}
+
+
 def test_going_on_going_wider_and_reading_otherwise_are_no_changes(job, site):
     (job.home / "mine.py").write_text("def parse(response):\n    return {'n': 1}")
     site["/"] = article("home", "/a", "/b")
@@ -112,7 +121,7 @@ def test_files(either, site, spider):
     site["/edited.pdf"] = [document(pdf("old"), ETag='"1"'), document(pdf("new"), ETag='"2"')]
     site["/deleted.pdf"] = [document(pdf("deleted")), Answer(status=404)]
     site["/down.pdf"] = [document(pdf("down")), Answer(status=500)]
-    site["/broken.pdf"] = [document(pdf("whole")), Answer("<html>Please log in")]
+    site["/broken.pdf"] = [document(pdf("whole")), Answer("<html>Please log in"), document(pdf("whole"))]
     site["/hop.pdf"] = moved("/stored.pdf", 301)
     site["/stored.pdf"] = conditional(pdf("stored"), '"1"')
     lists = {"seeds": site.url(), "files": "pdf"} if spider == "site" else {"urls": " ".join(map(site.url, names))}
@@ -137,6 +146,7 @@ def test_files(either, site, spider):
     job.crawl(spider, refresh=0, RETRY_TIMES=0)
     assert (job.folder / "files/tagged.pdf").read_bytes() == pdf("tagged")
     assert changes(job, site, run=3) == {}
+    assert site.paths.count("/broken.pdf") == 3
 
 
 class Publisher:

@@ -1,7 +1,7 @@
 from politespiders.policy.failures import Failure
 from politespiders.policy.purpose import Purpose
 from politespiders.policy.redirects import RedirectChain
-from politespiders.store import claims, reopen, sites
+from politespiders.store import claims, refresh, reopen, sites
 from politespiders.store.budget import Budget
 from politespiders.store.rows import Offer, Outcome, Result, UrlNotes, UrlState
 from politespiders.store.totals import totals
