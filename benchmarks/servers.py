@@ -51,14 +51,14 @@ def page(title: str, links: Iterable[str] = ()) -> Reply:
 
 
 def path_of(number: int) -> str:
-    return f"/page/{number}" if number else "/"
+    return f"/node-{number}" if number else "/"
 
 
 def tree(pages: int, fanout: int = 10) -> Content:
     """So many pages in all, numbered breadth first from the front page."""
 
     def content(path: str) -> Reply:
-        digits = "0" if path == "/" else path.removeprefix("/page/")
+        digits = "0" if path == "/" else path.removeprefix("/node-")
         if not digits.isdecimal() or int(digits) >= pages:
             return NOT_FOUND
         first = int(digits) * fanout + 1

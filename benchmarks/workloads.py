@@ -75,6 +75,26 @@ def one_site(bench: Bench, size: int) -> Iterator[Row]:
     yield Row("a resume, one site", "URL known", 6 * size, cost, bench.lines() + queued(cost) == 6 * size)
 
 
+def later_jobs(bench: Bench, size: int) -> Iterator[Row]:
+    """On a finished collection of articles, each of which links to a view of itself that the crawl learns to skip."""
+    tree = servers.tree(size)
+
+    def content(path: str) -> Reply:
+        page = path.partition("?")[0]
+        reply = tree(page)
+        return reply._replace(body=reply.body + f'<p>{page} {_ABSTRACT}<a href="?skin=dark">dark</a>'.encode())
+
+    site = bench.web.site(content)
+    cost = bench.crawl(seeds=site.url(), depth=0)
+    yield Row("`site`, learning to skip", "page", size, cost, size < len(site.paths()) < 1.2 * size)
+    cost = bench.crawl(refresh=0)
+    yield Row("`refresh`", "page", size, cost, size <= len(site.paths()) < 1.2 * size)
+    for words in (["export"], ["reparse"], ["reparse", "-a", "markdown=true"]):
+        for name in ("out.jsonl", "out.parquet") if words == ["export"] else ("out.jsonl",):
+            cost = measure(ours(bench.scratch / "ours", *words, "-O", name), bench.scratch)
+            yield Row(f"`{' '.join(words)} -O {name}`", "page", size, cost, bench.lines("out.jsonl") >= size)
+
+
 def usual_robots(chance: random.Random) -> str:
     """About 1 kB: a few named robots, and some thirty rules for the rest, a third of them with wildcards."""
     named = [f"User-agent: bot{n}\nDisallow: /\n" for n in range(chance.randrange(8))]
@@ -219,6 +239,7 @@ def replay(bench: Bench, size: int) -> Iterator[Row]:
 Workload = Callable[[Bench, int], Iterator[Row]]
 USUAL_SIZES: dict[Workload, int] = {
     one_site: 1000,
+    later_jobs: 1000,
     many_sites: 400,
     long_queue: 20_000,
     sitemaps: 10_000,

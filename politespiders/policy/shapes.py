@@ -11,8 +11,10 @@ from typing import NamedTuple
 from politespiders.policy.queries import is_for, name_of, split_query, value_of
 from politespiders.policy.urls import path_of
 
-_DATE_PATH = re.compile(r"(?:(?<!\d)(?:1[89]|2\d)\d\d(?:[-/_]?\d\d?){0,2}|/page/\d+)(?:/|\.\w+)?$")
-_DATE = re.compile(r"(?:19|2\d)\d\d(?:-|%2F|/)\d\d?(?!\d)", re.IGNORECASE)
+_YEAR = r"(?:19|20)\d\d"
+_MONTH_AND_DAY = r"(?:[-/_]\d\d?){1,2}|(?:0[1-9]|1[0-2])(?:[0-3]\d)?"
+_DATE_PATH = re.compile(rf"(?:/{_YEAR}|(?<!\d){_YEAR}(?:{_MONTH_AND_DAY})|/page/\d+)(?:/|\.\w+)?$")
+_DATE = re.compile(rf"{_YEAR}(?:-|%2F|/)\d\d?(?!\d)", re.IGNORECASE)
 _DIGITS = re.compile(r"-?\d+")
 _NAMES_A_PAGE = re.compile(r"[a-z]{2}(?:[-_][a-z]{2})?|.*\d.*", re.IGNORECASE)  # a language, or a number
 
@@ -66,10 +68,12 @@ _MOST_DETAILS = dict.fromkeys(Kind, 15) | {Kind.FACETS: 200}
 def shapes_of(url: str, referrer: str, referrer_was: str | None) -> tuple[Shape, ...]:
     """`referrer_was` is the kind by which the linking page itself gave nothing new, if it did."""
     series = series_of(url)
+    view = _view(url, referrer, referrer_was)
     found = (
         series,
         _facets(url, referrer),
-        None if series else _view(url, referrer, referrer_was) or _query(url),
+        view,
+        None if series or view else _query(url),
         _echo(url, referrer, referrer_was),
     )
     return tuple(filter(None, found))
@@ -104,7 +108,9 @@ def _view(url: str, referrer: str, referrer_was: str | None) -> Shape | None:
         return _added_segment(url, referrer)
     added = [pair for pair in pairs if pair not in pairs_before]
     keeps_the_rest = len(pairs) - len(added) == len(pairs_before)
-    if not added or not (keeps_the_rest or referrer_was == Kind.VIEW) or any(map(_names_a_page, added)):
+    if not added or not (keeps_the_rest or referrer_was == Kind.VIEW):
+        return None
+    if any(_names_a_page(pair) or _counts(pair) for pair in added):
         return None
     return Shape(Kind.VIEW, _named(_section(address), list(map(name_of, added))), _values(added))
 

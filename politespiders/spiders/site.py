@@ -34,15 +34,8 @@ from politespiders.store.learning import Learning
 from politespiders.store.links import LinkGraph
 from politespiders.store.rows import NO_NOTES, Offer, Outcome, Result, Task, UrlNotes, UrlState
 
-_KEPT = (
-    "depth",
-    "scope",
-    "external",
-    "take",
-    "sitemaps",
-    "files",
-    *PARSER_ARGUMENTS,
-)  # by later runs, like the filters
+# Later runs keep these, and the filters.
+_KEPT = ("depth", "scope", "external", "take", "sitemaps", "files", *PARSER_ARGUMENTS)
 _RULES = 2  # the edition of the skip rules. The links of a collection with another are judged anew
 _SEEDS_A_COMMIT = 20_000  # fewer would rewrite the same pages of the index more often; more would slow Ctrl-C
 _BARE = UrlNotes(bare=True)

@@ -15,13 +15,13 @@ COLUMNS = ("id", "seed", "site", "requests", "pages", "files", "failed", "queued
 NEEDS_JAVASCRIPT = "needs_javascript"
 _MOST_EXAMPLES = 5
 _SEED = "COALESCE(u.seed, u.key)"
-_IS_SEED = "u.spider || '' = 'site' AND u.depth = 1 AND length(u.parent) IS NULL"
+_IS_SEED = "u.spider || '' = 'site' AND u.depth = 1 AND u.parent IS NULL"
 # A seed that only waits is in none of these, so a long list costs no memory.
 _BY_STATE = (
     f"SELECT {_SEED}, u.purpose, u.state, u.reason, count(*), count(u.duplicate_of),"
     " max(CASE WHEN u.notes LIKE '%needs_scripts%' THEN 1 ELSE 0 END) FROM urls AS u"
     " WHERE u.spider || '' = 'site' AND u.purpose <> 'sitemap' AND (u.state <> 'skipped' OR u.depth = 1)"
-    " AND (u.state NOT IN ('queued', 'deferred') OR length(u.parent) > 0) GROUP BY 1, 2, 3, 4"
+    " AND (u.state NOT IN ('queued', 'deferred') OR u.parent IS NOT NULL) GROUP BY 1, 2, 3, 4"
 )
 # These hold back no page that a seed could have given.
 _HARMLESS = ("external", "media", "not_a_page", "same_page", "action")

@@ -139,7 +139,8 @@ class Learning:
     def _leads_on(self, outcome: Outcome, kind: Kind) -> bool:
         """Whether it was the first to link to something of another shape."""
         task = outcome.task
-        links = [link for link in outcome.links or () if not is_more_of_the_same(link, task.url, kind)]
+        every = [*(outcome.links or ()), *outcome.nofollow]
+        links = [link for link in every if not is_more_of_the_same(link, task.url, kind)]
         sql = "SELECT reason FROM urls WHERE parent = ? AND key IN ({list})"
         found = self._db.among(sql, list(map(self._queue.key, links)), task.key)
         return any(reason not in _LEADS_NOWHERE for (reason,) in found)

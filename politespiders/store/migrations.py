@@ -16,7 +16,7 @@ def give_urls_their_seeds(db: Database) -> None:
     parents = []
     for rows in db.pages(
         f"SELECT id, key, url, {_HAS_CHILDREN} FROM urls AS u"
-        " WHERE spider || '' = 'site' AND depth = 1 AND length(parent) IS NULL AND site <> '' AND id > ?"
+        " WHERE spider || '' = 'site' AND depth = 1 AND parent IS NULL AND site <> '' AND id > ?"
     ):
         seeds.claim_places(db, [(key, url) for _, key, url, _ in rows])
         parents += [key for _, key, _, has_children in rows if has_children]

@@ -16,6 +16,7 @@ logger = logging.getLogger(__name__)
 HEAD_ROWS = 200  # the header and the column of addresses must show within these
 URL_NAMES = ("url", "urls", "doi", "dois")  # in order of preference
 _HYPERLINK = re.compile(r'=\s*HYPERLINK\(\s*"([^"]*)"\s*(?:[,;]\s*(?:"(.*)"|.*))?\)', re.I | re.S)
+_FENCE = re.compile(r"```\w*")
 _AS_TEXT = re.compile(r'="([^"]*)"')  # how CSV exports keep Excel from dropping leading zeros
 
 
@@ -57,7 +58,8 @@ def make_row(line: int, cells: list[str], links: dict[int, str] | None = None) -
                 row.cells[column] = quoted[1]
         elif not text and column in row.links:
             row.cells[column] = row.links[column]
-    return row if any(row.cells) else None
+    is_fence = row.filled() == 1 and _FENCE.fullmatch(row.cells[0])  # around a table that was copied from a chat
+    return row if any(row.cells) and not is_fence else None
 
 
 def name_key(name: str) -> str:

@@ -58,6 +58,11 @@ def test_fallbacks():
         assert fallbacks(f"https://{host}/") == [f"http://{host}/"]
 
 
+def test_a_table_in_a_code_fence(tmp_path):
+    (tmp_path / "list.csv").write_text("```csv\nid,url\n1,https://a.example/\n```\n")
+    assert urls(str(tmp_path / "list.csv")) == ["https://a.example/"]
+
+
 def test_a_text_file(tmp_path):
     path = tmp_path / "list.txt"
     path.write_text(f"# Ours, all\nURL\n{A}#part  # why\n\n{B} c.test\nto do\n{A}/a b.pdf\n")
