@@ -8,6 +8,7 @@ from politespiders.policy.queries import join_query, split_query
 
 _LOGIN = "logging in or out"
 _LONGEST = 600  # characters searched, so that no pattern is slow
+_ESCAPES = str.maketrans({"/": "%2F", "?": "%3F", "&": "%26"})
 
 
 def is_action(url: str) -> bool:
@@ -29,8 +30,11 @@ def registers(url: str, other_links: Iterable[str]) -> bool:
 
 def may_describe_file(url: str) -> bool:
     """As does a wiki's `File:Report.pdf`."""
-    return bool(patterns("paths")["about_a_file"].search(_target(url).partition("?")[0]))
+    return bool(patterns("paths")["about_a_file"].search(_target(url)))
 
 
 def _target(url: str) -> str:
-    return unquote("/" + "".join(url.split("/", 3)[3:])[:_LONGEST])
+    """A URL that is quoted in the query, as in `?from=/login`, stays escaped: it says nothing of this link."""
+    path, mark, query = "".join(url.split("/", 3)[3:])[:_LONGEST].partition("?")
+    pairs = [unquote(pair).translate(_ESCAPES) for pair in query.split("&")] if query else []
+    return "/" + unquote(path).replace("?", "%3F") + mark + "&".join(pairs)
