@@ -1,0 +1,1 @@
+"""Real applications with made-up content, for benchmarks.useful_pages."""
