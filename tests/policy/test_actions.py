@@ -38,7 +38,7 @@ ACTIONS = {
     "Redmine": f"""
         /projects/town/wiki/Bees/history /projects/town/wiki/Bees/2/diff /journals/4/diff?detail_id=4
         /projects/town/repository/notes/revisions/{HASH}/diff /issues?sort=priority%3Adesc%2Cid%3Adesc
-        /projects/town/repository/notes/revisions/main/changes/notes /account/register
+        /projects/town/repository/notes/revisions/main/changes/notes /account/register /issues/26?tab=notes
     """,
     "Roundup": "/t/user?@template=register /t/issue?@action=export_csv&@columns=id /t/issue?%40sort=-activity",
     "gitweb": f"""
@@ -53,7 +53,10 @@ ACTIONS = {
         /bench/town/wiki/Bees?action=_revision /bench/town/src/branch/main/README?display=source
     """,
     "ViewVC": "/viewvc/town/README?view=log /viewvc/town/README?r1=1.2&r2=1.3",
-    "Fossil": "/timeline?c=6566dabe7579384e&y=a /timeline?c=2027-01-04+21%3A04%3A00 /wikiedit?name=Sandbox /tktnew",
+    "Fossil": """
+        /timeline?c=6566dabe7579384e&y=a /timeline?c=2027-01-04+21%3A04%3A00 /wikiedit?name=Sandbox /tktnew
+        /timeline?uf=596f860af7a92906 /hexdump?name=474dd85301790f3d /finfo?name=README&m=fd238d92202a607b
+    """,
 }
 
 PAGES = {
