@@ -5,6 +5,7 @@ python -m benchmarks.useful_pages [--depth 4] [APPLICATION ...]
 The useful pages are the made-up articles, tickets, source files and PDFs. A crawler has found one if the server
 answered its request for it with 200; politespiders must also have kept it, and not as a duplicate of another page.
 Exits 1 if politespiders misses one.
+wget also fetches images and style sheets. Stock Scrapy follows no link that ends in .pdf.
 
 Needs Debian's dokuwiki, mediawiki, php-sqlite3, fossil, git and wget, and Trac's trac-admin on PATH.
 """
@@ -28,6 +29,7 @@ from benchmarks.software.hosting import front
 _APPLICATIONS = {"DokuWiki": dokuwiki, "MediaWiki": mediawiki, "Trac": trac, "Fossil": fossil}
 _OURS = "politespiders"
 _CRAWLERS = (_OURS, "wget -r", "stock Scrapy")
+_WGET_STATUSES = (*crawlers.WGET_STATUSES, 4)  # Fossil links to itself by HTTPS, which is not served
 # Depth first, as is its default, it would meet some pages only beyond the limit.
 _BREADTH_FIRST = {
     "DEPTH_PRIORITY": 1,
@@ -52,7 +54,8 @@ def commands(seed: str, depth: int, scratch: Path) -> dict[str, list[str]]:
     no_pause = {"DOWNLOAD_DELAY": 0, "AUTOTHROTTLE_ENABLED": False}
     return {
         _OURS: ours(scratch / "ours", "crawl", "site", seeds=seed, depth=depth, files="pdf", **no_pause),
-        "wget -r": crawlers.wget("-r", "-l", depth - 1, "-P", scratch / "wget", seed),
+        # Without -E it cannot save both /wiki and /wiki/Bridge.
+        "wget -r": crawlers.wget("-r", "-E", "-l", depth - 1, "-P", scratch / "wget", seed),
         "stock Scrapy": crawlers.stock_site(seeds, scratch / "stock.jsonl", DEPTH_LIMIT=depth - 1, **_BREADTH_FIRST),
     }
 
@@ -79,7 +82,7 @@ def compare(application: str, depth: int, scratch: Path) -> dict[str, Score]:
         server.behind = site.port
         for crawler, command in commands(server.origin + site.seed, depth, scratch).items():
             server.log.clear()
-            measure(command, scratch, statuses=crawlers.WGET_STATUSES if crawler == "wget -r" else (0,))
+            measure(command, scratch, statuses=_WGET_STATUSES if crawler == "wget -r" else (0,))
             lacking = missing(site.useful, (target for target, status in server.log if status == 200))
             if crawler == _OURS:
                 lacking = missing(site.useful, (url.removeprefix(server.origin) for url in kept(scratch / "ours")))

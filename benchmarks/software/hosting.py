@@ -53,6 +53,9 @@ class _Forwarder(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(body)
 
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
 
 @contextmanager
 def front() -> Iterator[Front]:
