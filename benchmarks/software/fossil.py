@@ -22,6 +22,7 @@ def serving(home: Path, origin: str) -> Iterator[Site]:
 
     fossil("init", database)
     fossil("open", database)
+    fossil("settings", "backoffice-disable", "1")  # its process would outlive the server
     fossil("user", "capabilities", "nobody", "ghjorz")  # with `h`, links need no JavaScript
     for version in range(3):
         repository.write_version(work, version)
