@@ -36,6 +36,7 @@ class BodyPlan:
     path: Path  # a document's temporary name
     expect: Sequence[str]  # its acceptable types
     wants_page: bool = False  # then a document is taken only if its type is expected
+    named: str = ""  # the expected type that such a page's URL names, and that any other answer is taken for
     place: BodyPlace = BodyPlace.MEMORY
     announced: str = ""  # the type that the answer claims
 

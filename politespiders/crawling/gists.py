@@ -21,6 +21,9 @@ _PICTURE = re.compile(rb"<img\b[^>]{0,500}?src\s*=\s*[\"']?([^\"'\s>]{1,500})", 
 _SCRIPT = re.compile(rb"<script\b(?![^>]{0,200}ld\+json)", re.IGNORECASE)
 _NAMES = (*calendar.month_name[1:], *calendar.month_abbr[1:], *calendar.day_name, *calendar.day_abbr)
 _OF_A_DATE = re.compile(rf"\b(?:{'|'.join(_NAMES)}|(?:1[89]|2\d)\d\d)\b", re.IGNORECASE)
+_TIME_AGO = re.compile(  # it changes by itself
+    r"\b(?:(?:about|over|almost|less than) )?(?:\d{1,4}|an?) (?:second|minute|hour|day|week|month|year)s? ago\b"
+)
 _NUMBER = re.compile(r"\d+")
 _DAYS = re.compile(r"(?:\d\d? ?)+")
 
@@ -31,6 +34,8 @@ def gist_of(task: Task, response: Response, page: PageFacts) -> Gist:
         return Gist(blake2b(response.body, digest_size=16).hexdigest())
     title = page.fields["title"]
     text = page.fields.get("content") or page.fields["text"]
+    if " ago" in text:
+        text = _TIME_AGO.sub("", text)
     of_text = key_of(text).hex()
     content_key = None
     if len(text) >= _NEXT_TO_NO_TEXT:

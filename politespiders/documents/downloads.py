@@ -89,11 +89,11 @@ class Downloads:
         check = FileCheck(self._checkers, self._state, plan, may_follow_citation=not chain.cited)
         return RequestContext(Purpose.FILE, chain.may_be_private, body=plan, check=check, is_awaited=self._awaited)
 
-    def page_context(self, key: bytes, may_be_private: bool, types: Sequence[str]) -> RequestContext:
-        """For a link that should be a page, but may turn out to be a document of one of these types."""
+    def page_context(self, key: bytes, may_be_private: bool, types: Sequence[str], named: str) -> RequestContext:
+        """For a link that should be a page, but may turn out to be a document of one of these types, as `named`."""
         if not types:
             return RequestContext(Purpose.PAGE, may_be_private, body=BodyPlan(self._partial, (), wants_page=True))
-        plan = BodyPlan(self._partial / key.hex(), types, wants_page=True)
+        plan = BodyPlan(self._partial / key.hex(), types, wants_page=True, named=named)
         check = FileCheck(self._checkers, self._state, plan, may_follow_citation=True)
         return RequestContext(Purpose.PAGE, may_be_private, body=plan, check=check)
 

@@ -11,8 +11,9 @@ _LONGEST = 600  # characters searched, so that no pattern is slow
 _ESCAPES = str.maketrans({"/": "%2F", "?": "%3F", "&": "%26"})
 
 
-def is_action(url: str) -> bool:
-    return bool(any_pattern("actions").search(_target(url)) or page_behind(url))
+def is_action(url: str, *, is_redirect: bool = False) -> bool:
+    """A view to which the site redirects is the page itself, as when `/list` leads to `/list?sort=date`."""
+    return bool(any_pattern("actions").search(_target(url)) or (not is_redirect and page_behind(url)))
 
 
 def page_behind(url: str) -> str | None:

@@ -75,12 +75,17 @@ class Scope:
             site = site.partition(".")[2]
         return False
 
+    def wanted_type(self, url: str) -> str:
+        """The one that its extension names, if that is among `files`."""
+        named = canonical_type(extension_of(url)) if self.files else ""
+        return named if named in self.files else ""
+
     def purpose(self, url: str) -> Purpose:
-        if self.files and canonical_type(extension_of(url)) in self.files and not may_describe_file(url):
+        if self.wanted_type(url) and not may_describe_file(url):
             return Purpose.FILE
         return Purpose.PAGE
 
-    def verdict(self, url: str, depth: int, growth: int = 0) -> str | None:
+    def verdict(self, url: str, depth: int, growth: int = 0, hops: int = 0) -> str | None:
         if depth <= 1:
             return None
         if not self.external and not self.inside(url):
@@ -90,7 +95,7 @@ class Scope:
         if self.purpose(url) is Purpose.PAGE:
             if extension_of(url) in NOT_PAGES and not may_describe_file(url):
                 return "media"
-            if "action" not in self.take and is_action(url):
+            if "action" not in self.take and is_action(url, is_redirect=hops > 0):
                 return "action"
         return trap_rule(url, growth) or ("depth" if 0 < self.depth < depth else None)
 

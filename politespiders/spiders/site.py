@@ -191,7 +191,9 @@ class SiteSpider(DocumentSpider):
             request = self.request(task, task.url, context, {"Accept": "*/*"})
             request.meta["download_maxsize"] = MAX_SITEMAP_BYTES
             return request
-        context = self.downloads.page_context(task.key, task.may_be_private, self.scope.files)
+        context = self.downloads.page_context(
+            task.key, task.may_be_private, self.scope.files, self.scope.wanted_type(task.url)
+        )
         context.is_guess = task.notes.bare
         return self.request(task, task.url, context, conditions_for(task.notes))
 

@@ -75,7 +75,7 @@ class LinkOffers:
         """With its rule, if one holds it back. For a view of a page, that page follows."""
         scope = self._scope
         url = link.url
-        skip = scope.verdict(url, link.depth, link.growth)
+        skip = scope.verdict(url, link.depth, link.growth, link.hops)
         if not skip and "action" not in scope.take and registers(url, beside):
             skip = "action"
         purpose = scope.purpose(url)
@@ -84,7 +84,7 @@ class LinkOffers:
         offers = [link._replace(purpose=purpose, skip=skip, notes=NO_NOTES)]
         page = skip == "action" and page_behind(url)
         if page:
-            offers += self.judged(link._replace(url=page))
+            offers += self.judged(link._replace(url=page, notes=link.notes._replace(as_linked=url)))
         return offers
 
 

@@ -197,15 +197,15 @@ class LinkGraph:
         """Take out of the queue what today's arguments hold back."""
         self._catch_up()
         rows = self.db.page(
-            "SELECT id, url, depth, growth, version, purpose FROM urls"
+            "SELECT id, url, depth, growth, version, hops FROM urls"
             " WHERE spider || '' = ? AND state || '' = 'queued' AND depth > 1 AND purpose <> 'sitemap' AND id > ?",
             self.queue.spider,
             after=after,
         )
         twins = set() if "same_page" in self.scope.take else self._twins.needless(row[1] for row in rows)
         changes: list[tuple[int, UrlState, str | None]] = []
-        for row_id, url, depth, growth, version, _ in rows:
-            skip = self.scope.verdict(url, depth, growth) or ("same_page" if url in twins else None)
+        for row_id, url, depth, growth, version, hops in rows:
+            skip = self.scope.verdict(url, depth, growth, hops) or ("same_page" if url in twins else None)
             if skip and version:
                 changes.append((row_id, UrlState.FETCHED, None))
             elif skip:

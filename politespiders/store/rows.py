@@ -47,7 +47,7 @@ class UrlNotes(NamedTuple):
 
     is_new: bool = False  # on its site, since an earlier run
     is_nofollow: bool = False  # and the user has taken it all the same
-    as_linked: str = ""  # with a session's id, should the site insist on one
+    as_linked: str = ""  # with its session id or its view, should the site insist on that
 
     # Of the last answer.
     read_with: str = ""  # stands for the parser and its arguments

@@ -34,6 +34,8 @@ def place_for_page(plan: BodyPlan, headers: Mapping[str, str], start: bytes) -> 
         return BodyPlace.MEMORY, announced
     if announced in plan.expect:
         return BodyPlace.FILE, announced
+    if plan.named:
+        return BodyPlace.FILE, plan.named
     if announced not in _PAGE_TYPES and (headers.get("Content-Type") or b"\0" in start):
         return BodyPlace.NOWHERE, announced
     return BodyPlace.MEMORY, announced

@@ -19,7 +19,7 @@ def conditional(body, etag):
 
 def test_pages(either, site):
     job = either
-    links = ["/sidebar", "/edited", "/retitled", "/deleted", "/down", "/moved"]
+    links = ["/sidebar", "/edited", "/retitled", "/deleted", "/down", "/moved", "/aging"]
     site["/"] = article("home", *links)
     site["/sidebar"] = [article("a"), article("a", "/added", "/added-copy", aside="New this month")]
     site["/edited"] = [article("b"), article("b", more="<p>A correction follows.")]
@@ -27,6 +27,7 @@ def test_pages(either, site):
     site["/deleted"] = [article("c"), Answer(status=410)]
     site["/down"] = [article("d"), Answer(status=503)]
     site["/moved"] = [article("e"), moved("/new-place", 301)]
+    site["/aging"] = [article("h", more=f"<p>We met {then} ago.") for then in ("about an hour", "29 days")]
     site["/new-place"] = article("e")
     site["/added"] = article("f", "/below")
     site["/added-copy"] = site["/added"]

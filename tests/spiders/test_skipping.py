@@ -97,6 +97,21 @@ def test_a_refresh_spares_the_junk_that_an_earlier_run_took(job, site):
     assert job.table("changes.csv") == []
 
 
+def test_a_site_that_insists_on_a_view_loses_no_page(job, site):
+    site["/list"] = moved("/list?sort=date")
+    site["/table"] = Answer(status=400)
+    job.crawl(seeds=serve(site, "/list", "/table?sort=name"))
+    assert sorted(line["title"] for line in job.lines()) == ["On /list?sort=date", "On /table?sort=name", "On home"]
+    job.crawl(refresh=0)
+    assert (site.paths.count("/list?sort=date"), site.paths.count("/table?sort=name")) == (2, 2)
+
+
+def test_a_file_where_a_page_about_it_might_be_is_a_file(job, site):
+    site["/browser/data.csv"] = document("a,b\n1,2\n", "text/plain")
+    job.crawl(seeds=serve(site, "/browser/data.csv"), files="csv")
+    assert [(row["state"], row["type"]) for row in job.table("files.csv")] == [("held", "csv")]
+
+
 def test_a_register_is_a_page_where_nobody_logs_in(job, site):
     job.crawl(seeds=serve(site, "/register"))
     assert site.paths == ["/", "/register"]
