@@ -14,6 +14,7 @@ ACTIONS = {
         /login /de/logout /sign-in/ /Account/Login /users/sign_in /forum/login.php /shop/login?next=/cart
         /?logout=1 /user/register /users/password/new /cart /?add-to-cart=7 /cart/add?id=3
         /list?sort=date /list?orderby=price&page=2 /post?print=1 /post/?share=facebook
+        /notes?view=diff&n=3 /notes?diff=prev /repo/diff?r1=12&r2=13
     """,
     "MediaWiki": """
         /index.php?title=Bees&action=edit /index.php?title=Bees&action=history /index.php?title=Bees&oldid=12
@@ -60,6 +61,7 @@ ACTIONS = {
 }
 
 PAGES = {
+    "any diff": "/ship?view=log /maths/diff /quiz?diff=hard /docs/diff?from=menu",
     "named like an action": """
         /history/ /about/history /share-prices /news/how-to-edit-genes /print /diff /register /registration /sign-up/
         /sign-on/ /checkout/ /CART /carts /log /timeline /blog/commits/ /browser/firefox /compare/a...b
