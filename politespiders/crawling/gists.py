@@ -14,6 +14,8 @@ from politespiders.store.rows import Gist, Task
 
 _NEXT_TO_NO_TEXT = 100  # characters
 _SHORT = 500  # So little may be the same notice on different pages, whose titles then tell them apart.
+_PROSE_LINE = 40  # bytes; shorter lines are mostly labels and menus
+_SAMPLE = 20_000  # characters
 _LABEL = 20  # characters beside a date, as in "Week 10 of 2027"
 _FEW_LINKS = 2
 _MOST_LINES = 300
@@ -29,17 +31,18 @@ _DAYS = re.compile(r"(?:\d\d? ?)+")
 
 
 def gist_of(task: Task, response: Response, page: PageFacts) -> Gist:
-    """By its title and `content`. Without that, by its whole text, or else by its bytes."""
+    """By its title and `content`. Where that is switched off, by its whole text, or else by its bytes."""
     if not page.fields:
         return Gist(blake2b(response.body, digest_size=16).hexdigest())
     title = page.fields["title"]
-    text = page.fields.get("content") or page.fields["text"]
+    text = page.fields.get("content", page.fields["text"]) or ""
     if " ago" in text:
         text = _TIME_AGO.sub("", text)
     of_text = key_of(text).hex()
     content_key = None
-    if len(text) >= _NEXT_TO_NO_TEXT:
-        content_key = key_of(site_of(task.url), of_text, title if len(text) < _SHORT else "")
+    prose = _prose_in(text)
+    if prose >= _NEXT_TO_NO_TEXT:
+        content_key = key_of(site_of(task.url), of_text, title if prose < _SHORT else "")
     return Gist(
         digest=key_of(of_text, title).hex(),
         content_key=content_key,
@@ -54,6 +57,12 @@ def needs_scripts(response: Response, page: PageFacts) -> bool:
         return False
     own_links = [link for link in page.fields["links"] if site_of(link) == site_of(response.url)]
     return len(own_links) <= _FEW_LINKS and bool(_SCRIPT.search(response.body))
+
+
+def _prose_in(text: str) -> int:
+    """In bytes, as a character of Chinese says as much as three of English."""
+    sizes = map(len, text[:_SAMPLE].encode(errors="replace").split(b"\n"))
+    return sum(size for size in sizes if size >= _PROSE_LINE)
 
 
 def _lines(task: Task, response: Response, text: str) -> list[str] | None:

@@ -120,6 +120,9 @@ class Learning:
         without_it = referrer if shape.kind is Kind.VIEW else bare
         if gist.content_key and without_it and gist.content_key == without_it.content_key:
             return True
+        is_unknown = without_it and without_it.notes.gist in ("", gist.digest)
+        if is_unknown and not outcome.notes.noindex:
+            return None  # the other is unread, or both say too little to tell
         # Where the linking page has `noindex` too, the site may have it everywhere.
         return outcome.notes.noindex and (not referrer.notes.noindex or bool(referrer.dull))
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from politespiders.policy.actions import page_behind, registers
 from politespiders.policy.purpose import Purpose
-from politespiders.policy.same_page import ids_among
+from politespiders.policy.same_page import ids_among, without_visitor
 from politespiders.policy.scope import Scope
 from politespiders.store.rows import NO_NOTES, Offer, UrlNotes
 from politespiders.store.twins import Twins
@@ -80,12 +80,19 @@ class LinkOffers:
             skip = "action"
         purpose = scope.purpose(url)
         if not skip:
-            return [link._replace(purpose=purpose, page_key=self._twins.page_key(url, link.ids))]
+            return [link._replace(purpose=purpose, page_key=self._page_key(link))]
         offers = [link._replace(purpose=purpose, skip=skip, notes=NO_NOTES)]
         page = skip == "action" and page_behind(url)
         if page:
             offers += self.judged(link._replace(url=page, notes=link.notes._replace(as_linked=url)))
         return offers
+
+    def _page_key(self, link: Offer) -> bytes | None:
+        """None where the user's filters hold its clean URL back: it then stands for itself."""
+        key = self._twins.page_key(link.url, link.ids)
+        if key and self._scope.filtered(without_visitor(link.url, link.ids), link.depth):
+            return None
+        return key
 
 
 def _link_from(source: Linking) -> Offer:

@@ -33,7 +33,8 @@ class Twins:
                 first.setdefault(key, offer.url)
                 resolved.append(offer)
                 continue
-            url = first.setdefault(key, without_visitor(offer.url, offer.ids))
+            clean = without_visitor(offer.url, offer.ids) if offer.page_key else offer.url
+            url = first.setdefault(key, clean)
             if url != offer.url:
                 resolved.append(offer._replace(skip=RULE, detail=url))
                 offer = self._in_place_of(offer, url)

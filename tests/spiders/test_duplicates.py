@@ -73,3 +73,11 @@ def test_a_copy_takes_the_place_of_an_original_that_changes_or_goes(either, site
     either.crawl(refresh=0)
     assert exported(either, site) == ["/", "/copy-1", "/copy-2", "/edited"]
     assert originals(either.lines(), site)["/copy-3"] == "/copy-2"
+
+
+def test_pictures_under_the_same_labels_are_no_copies(job, site):
+    labels = "".join(f"<p>Camera setting number {number}</p>" for number in range(30))
+    site["/"] = page("/a", "/b")
+    site.otherwise = lambda visit: Answer(f'<title>Photo</title><main><img src="{visit.path}.jpg">{labels}</main>')
+    job.crawl(seeds=site.url())
+    assert exported(job, site) == ["/", "/a", "/b"]

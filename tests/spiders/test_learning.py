@@ -240,3 +240,12 @@ def test_a_copy_of_the_front_page_may_lead_to_real_ones(job, site):
     site.otherwise = lambda visit: article(visit.path) if visit.path.startswith("/en/") else Answer(status=404)
     job.crawl(seeds=site.url())
     assert len(job.lines()) == 22
+
+
+def test_a_view_of_a_page_with_next_to_no_text_does_not_save_its_shape(job, site):
+    stub = "/news/story-stub"
+    with_views(site, lambda path: [f"{path}?theme=red"])
+    site["/"] = article("home", stub, *ARTICLES)
+    site[stub] = site[f"{stub}?theme=red"] = page(f"{stub}?theme=red", text="To be written")
+    job.crawl(seeds=site.url())
+    assert wasted(site) <= 20

@@ -170,3 +170,8 @@ def test_scope_folder_of_a_page_is_the_folder_that_holds_it(job, site):
 def test_a_mistake_gets_one_message(job, site, arguments, message):
     assert message in job.refused("crawl", "site", seeds=site.url(), **arguments)
     assert not site.visits
+
+
+def test_a_clean_url_that_the_users_filter_holds_back_is_not_asked_for(job, site):
+    job.crawl(seeds=serve(site, "/a?utm_source=menu", "/b"), allow="utm_source=menu")
+    assert site.paths == ["/", "/a?utm_source=menu"]
