@@ -12,7 +12,7 @@ from politespiders.readers.html.facts import PageFacts
 from politespiders.store.keys import key_of
 from politespiders.store.rows import Gist, Task
 
-_NEXT_TO_NO_TEXT = 100  # characters
+_NEXT_TO_NO_TEXT = 100  # bytes of prose, or characters of a page's whole text
 _SHORT = 500  # So little may be the same notice on different pages, whose titles then tell them apart.
 _PROSE_LINE = 40  # bytes; shorter lines are mostly labels and menus
 _SAMPLE = 20_000  # characters
