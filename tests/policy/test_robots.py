@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from protego import Protego
 
-from politespiders.policy.robots import MAX_ROBOTS_BYTES, RobotsRules, _Matchers
+from politespiders.policy.path_patterns import PathPatterns, Pattern
+from politespiders.policy.robots import MAX_ROBOTS_BYTES, RobotsRules
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
 SITE = "https://site.example"
@@ -89,13 +90,9 @@ def test_a_line_cut_by_the_limit_is_dropped(after):
     assert (rules.allows(SITE + "/public"), rules.allows(SITE + "/late")) == (False, True)
 
 
-def test_matchers_are_shared_and_bounded():
-    matchers = _Matchers(budget=5000)
-    first = matchers.get("Disallow: /a")
-    assert matchers.get("Disallow: /" + "a") is first
-    for n in range(10):
-        matchers.get(f"Disallow: /{n}")
-    assert matchers.get("Disallow: /a") is not first
+def test_protego_is_shown_only_the_rules_that_may_match():
+    patterns = PathPatterns(Pattern(str(n), f"/*/products/*id={n}&*view") for n in range(5000))
+    assert [found.label for found in patterns.candidates(SITE + "/en/products/list?id=4711&a=view")] == ["4711"]
 
 
 @settings(derandomize=True, max_examples=200)
@@ -120,12 +117,19 @@ def test_rubbish_does_not_hide_the_rules_after_it(rubbish):
     assert not rules.allows(SITE + "/a")
 
 
-@settings(derandomize=True, deadline=None, max_examples=500)
+PIECES = [*"/ab*$?=é2F", "%61", "%2F", "%2f", "%25", "%24", "%2A", "%20", "%C3", "%", "/index.html"]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=5).map("".join)
+MANY = "".join(f"Disallow: /other-{n}\n" for n in range(101))
+
+
+@settings(derandomize=True, deadline=None, max_examples=1500)
 @given(
-    st.lists(st.lists(st.sampled_from([*"/ab*$?=é ", "%61", "%2F", "%"]), max_size=5).map("".join), max_size=4),
-    st.lists(st.sampled_from([*"/ab*$?=é", "%61", "%2F"]), max_size=6).map("".join),
+    st.lists(st.tuples(st.sampled_from(["Allow: /", "Disallow: /", "Disallow: *", "Allow: /*"]), TEXTS), max_size=4),
+    TEXTS,
+    st.sampled_from(["", "Disallow: /\n", MANY]),
 )
-def test_the_shortcut_agrees_with_protego(patterns, path):
-    body = "User-agent: *\n" + "".join(f"Disallow: /{pattern}\n" for pattern in patterns)
-    url = f"http://x.org/{path}"
-    assert RobotsRules.parse(body.encode(), "Bot").allows(url) == Protego.parse(body).can_fetch(url, "Bot")
+def test_the_shortcut_agrees_with_protego(rules, path, more):
+    body = "User-agent: *\n" + more + "".join(f"{start}{rest}\n" for start, rest in rules)
+    ours, protego = RobotsRules.parse(body.encode(), "Bot"), Protego.parse(body)
+    for tried in (path, *(rest.replace("*", path).removesuffix("index.html") for _, rest in rules)):
+        assert ours.allows(f"http://x.org/{tried}") == protego.can_fetch(f"http://x.org/{tried}", "Bot")
