@@ -26,6 +26,9 @@ from politespiders.policy.urls import public_suffixes
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession, TCPConnector
+    from aiohttp.client_reqrep import ConnectionKey
+    from scrapy.core.downloader import Slot
+    from scrapy.extensions.throttle import AutoThrottle
 
 __all__ = [
     "check_stop_download",
@@ -104,6 +107,15 @@ def extra_room(engine: ExecutionEngine) -> Iterator[None]:
         yield
     finally:
         engine.downloader.total_concurrency -= room
+
+
+def adjust_as_after_success(throttle: "AutoThrottle", slot: "Slot", latency: float) -> None:
+    throttle._adjust_delay(slot, latency, Response("data:,", status=200))
+
+
+def key_for_address(key: "ConnectionKey", address: str) -> "ConnectionKey":
+    """aiohttp would reuse a connection to any address that the host has had."""
+    return key._replace(proxy_headers_hash=hash(address))
 
 
 def use_bundled_suffixes() -> None:

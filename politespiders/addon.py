@@ -7,13 +7,13 @@ from typing import Any, Self
 
 from scrapy.crawler import Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings, default_settings
-from scrapy.utils.python import global_object_name
 
 from politespiders import config
 from politespiders.config import CacheMode, Config, SettingError
 from politespiders.core import logs, parts
 from politespiders.core.cloud import on_scrapy_cloud
 from politespiders.extensions.unused_settings import unused_settings
+from politespiders.http.handlers import OUR_HANDLER, path_of
 from politespiders.policy.errors import InputError
 from politespiders.spiders.base import PoliteSpider
 from politespiders.tuning import tune
@@ -73,7 +73,6 @@ _CONSOLES = {
     "scrapy.extensions.remote_control.RemoteControl": "REMOTE_CONTROL_ENABLED",
 }
 _PRIORITY_QUEUE = "politespiders.scheduler.priority_queue.DueSitePriorityQueue"
-HANDLER = "politespiders.transport.handler.HttpHandler"
 
 
 class Addon:
@@ -101,7 +100,7 @@ class Addon:
         parts.start_with(self.crawler, {Config: read})
 
         _add(settings, "EXTENSIONS", _EXTENSIONS)
-        _add(settings, "DOWNLOAD_HANDLERS", {"http": HANDLER, "https": HANDLER, "ftp": None, "s3": None})
+        _add(settings, "DOWNLOAD_HANDLERS", {"http": OUR_HANDLER, "https": OUR_HANDLER, "ftp": None, "s3": None})
         _add(settings, "DOWNLOADER_MIDDLEWARES", MIDDLEWARES)
         _replace_middlewares(settings)
         _set_up_cache(settings, read.cache)
@@ -137,20 +136,14 @@ def _add(settings: Settings, name: str, components: dict[str, Any]) -> None:
 
 def _replace_middlewares(settings: Settings) -> None:
     enabled = settings.get_component_priority_dict_with_base("DOWNLOADER_MIDDLEWARES")
-    orders = {_path_of(key): order for key, order in enabled.items()}
+    orders = {path_of(key): order for key, order in enabled.items()}
     named = settings.getdict("DOWNLOADER_MIDDLEWARES")
-    middlewares = {key: order for key, order in named.items() if _path_of(key) not in _REPLACED}
+    middlewares = {key: order for key, order in named.items() if path_of(key) not in _REPLACED}
     for stock, ours in _REPLACED.items():
         middlewares[stock] = None
         if ours:  # where the user has switched Scrapy's off, they have their own
             middlewares.setdefault(ours, orders.get(stock))
     settings.set("DOWNLOADER_MIDDLEWARES", middlewares, _ABOVE_ALL)
-
-
-def _path_of(component: str | type) -> str:
-    if isinstance(component, str):
-        return component
-    return global_object_name(component)
 
 
 def _set_up_cache(settings: Settings, mode: CacheMode) -> None:

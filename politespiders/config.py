@@ -13,6 +13,8 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 from politespiders.policy.errors import InputError
 from politespiders.policy.identity import has_contact, product_token
 from politespiders.policy.pace import Limits
+from politespiders.policy.urls import site_of
+from politespiders.policy.wishes import Use, uses_of
 
 T = TypeVar("T")
 DEFAULTS: dict[str, object] = {
@@ -34,8 +36,10 @@ DEFAULTS: dict[str, object] = {
     "POLITE_PARSER_TIMEOUT": 60,
     "POLITE_PROCESSES": None,
     "POLITE_ROBOTS_UNREACHABLE": "disallow",
+    "POLITE_SITES_PER_SERVER": 6,
     "POLITE_STATE_DIR": None,
     "POLITE_TEST_MODE": False,
+    "POLITE_USE": None,
     "POLITE_USER_AGENT": None,
 }
 _TEST_MODE_REQUESTS = 10
@@ -57,6 +61,7 @@ class Config:
     allow_unreachable: bool
     limits: Limits
     pace_by: str
+    uses: frozenset[Use]
     concurrency: int
     connect_timeout: float
     retries: int
@@ -111,8 +116,11 @@ class Config:
                 per_site=max(read.count("CONCURRENT_REQUESTS_PER_DOMAIN"), 1),
                 backoff=read.number("POLITE_BACKOFF"),
                 max_wait=read.number("POLITE_MAX_WAIT", endless=True),
+                places=read.count("POLITE_SITES_PER_SERVER"),
+                site_delays=read.site_delays(),
             ),
             pace_by=read.choice("POLITE_PACE_BY", "host", "domain"),
+            uses=read.uses(),
             concurrency=read.count("CONCURRENT_REQUESTS"),
             connect_timeout=read.number("POLITE_CONNECT_TIMEOUT"),
             retries=read.count("RETRY_TIMES") if read.flag("RETRY_ENABLED") else 0,
@@ -199,6 +207,28 @@ class _Reader:
 
     def choice(self, name: str, *choices: str) -> str:
         return self._read(name, lambda name: self.text(name).lower(), choices.__contains__, " or ".join(choices))
+
+    def uses(self) -> frozenset[Use]:
+        def read(name: str) -> frozenset[Use]:
+            return uses_of(",".join(self.settings.getlist(name)))
+
+        return self._read("POLITE_USE", read, lambda uses: True, f"one or more of {', '.join(Use)}")
+
+    def site_delays(self) -> dict[str, float]:
+        return self._read("DOWNLOAD_SLOTS", self._slot_delays, lambda _: True, 'like {"example.org": {"delay": 0.5}}')
+
+    def _slot_delays(self, name: str) -> dict[str, float]:
+        """By site. Where `www.` has another than the bare name, the longer holds."""
+        delays: dict[str, float] = {}
+        for host, options in self.settings.getdict(name).items():
+            delay = dict(options).get("delay")
+            if delay is None:
+                continue
+            if not 0 <= delay < math.inf:
+                raise ValueError(delay)
+            site = site_of(f"http://{host}")
+            delays[site] = max(float(delay), delays.get(site, 0.0))
+        return delays
 
     def cache_mode(self) -> CacheMode:
         if self.text("POLITE_CACHE"):

@@ -19,10 +19,11 @@ from politespiders.policy.challenges import challenge_of
 from politespiders.policy.errors import InputError
 from politespiders.policy.identity import has_contact
 from politespiders.policy.pace import Limits
+from politespiders.policy.published_terms import terms_for
 from politespiders.policy.robots import RobotsRules
 from politespiders.policy.robots_status import RobotsStatus
 from politespiders.policy.secrets import mask
-from politespiders.policy.urls import origin_of
+from politespiders.policy.urls import host_of, origin_of
 
 _TIMEOUT = 60
 
@@ -60,6 +61,7 @@ def _ask_leave(session: requests.Session, url: str, delay: float) -> None:
     if mask(url) != url:
         raise InputError("This URL holds a key or a password, which the cassette would keep.")
     session.headers["User-Agent"] = agent
+    delay = max(delay, terms_for(host_of(url)).delay)
     time.sleep(delay)  # the cassette before may have been of this site
     robots = session.get(origin_of(url) + "/robots.txt", allow_redirects=False, timeout=_TIMEOUT)
     meaning = RobotsStatus.of(robots.status_code)

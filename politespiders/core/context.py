@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 from weakref import WeakKeyDictionary, ref
 
 from scrapy import Request
 from scrapy.http import Response
 
 from politespiders.policy.failures import Failure
+from politespiders.policy.location import Location
 from politespiders.policy.purpose import Purpose
 from politespiders.policy.robots import RobotsRules
 from politespiders.store.requests import Exchange
@@ -46,11 +47,17 @@ class ContentCheck(Protocol):
         """Runs before the answer is logged or cached, so that bad content counts as a failure."""
 
 
+class Destination(NamedTuple):
+    server: str  # the address, or the registered domain where we do not connect ourselves; empty if it has none
+    location: Location | None  # where we do
+
+
 @dataclass(slots=True)
 class Transfer:
     """One try's time on the network, by the monotonic clock. Our download handler adds what only it can see."""
 
     started: float
+    destination: Destination | None = None
     ended: float | None = None
     status: int | None = None
     size: int | None = None
@@ -86,6 +93,7 @@ class RequestContext:
 
     # Set on its way through the middlewares.
     allowed_by: RobotsRules | None = None  # so that it is judged once, while they last
+    is_in_line: bool = False  # in the downloader, and counted among its site's `waiting`
     exchange: Exchange | None = None  # the row of the try that is under way
     transfer: Transfer | None = None  # once it has its turn
     failure: Failure | None = None  # of its last try

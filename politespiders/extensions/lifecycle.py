@@ -14,6 +14,7 @@ from scrapy.signals import spider_closed, spider_opened
 from politespiders import _compat, signals
 from politespiders.config import Config, is_named
 from politespiders.core import cloud
+from politespiders.core.backlog import Backlog
 from politespiders.core.clock import Clock
 from politespiders.core.console import Console
 from politespiders.core.folder import RunFolder
@@ -31,7 +32,6 @@ from politespiders.policy.errors import InputError
 from politespiders.policy.secrets import mask
 from politespiders.politeness.leases import Leases
 from politespiders.politeness.pacer import Pacer
-from politespiders.scheduler.backlog import Backlog
 from politespiders.scheduler.project_scheduler import pace_project_scheduler
 from politespiders.store import archive, requests, sites
 from politespiders.store.clocks import Clocks

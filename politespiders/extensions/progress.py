@@ -9,6 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from politespiders import signals
+from politespiders.core.backlog import Backlog
 from politespiders.core.clock import Clock
 from politespiders.core.console import Console
 from politespiders.core.parts import part
@@ -19,7 +20,7 @@ from politespiders.policy.pace import PaceRule
 from politespiders.policy.text import duration
 from politespiders.politeness.holds import Holds
 from politespiders.politeness.pacer import Pacer
-from politespiders.scheduler.backlog import Backlog
+from politespiders.politeness.servers import Servers
 from politespiders.store.rows import UrlState
 
 _SITES_SHOWN = 3
@@ -29,6 +30,7 @@ _WAITING_FOR = {
     PaceRule.DOWNLOAD_DELAY: "DOWNLOAD_DELAY",
     PaceRule.CRAWL_DELAY: "its Crawl-delay",
     PaceRule.REQUEST_RATE: "its Request-rate",
+    PaceRule.PUBLISHED_TERMS: "the pace of its published terms",
     PaceRule.VISIT_TIME: "its Visit-time",
     PaceRule.RETRY_AFTER: "its Retry-After",
     PaceRule.RATE_LIMIT: "its rate limit",
@@ -36,6 +38,7 @@ _WAITING_FOR = {
     PaceRule.BACKOFF: "the pause after a failure",
     PaceRule.SITE_DOWN: "the pause after many failures",
     PaceRule.ROBOTS_REREAD: "DOWNLOAD_DELAY",
+    PaceRule.SERVER: "a place at the server that it shares",
     PaceRule.ANOTHER_CRAWL: "another crawl",
 }
 
@@ -64,6 +67,7 @@ class Progress:
         backlog: Backlog,
         holds: Holds,
         pacer: Pacer,
+        servers: Servers,
         clock: Clock,
     ) -> None:
         self._state = state
@@ -72,6 +76,7 @@ class Progress:
         self._backlog = backlog
         self._holds = holds
         self._pacer = pacer
+        self._servers = servers
         self._clock = clock
         self._ticker = Ticker(self._show, interval, clock, state.fail)
         self._started = clock.monotonic()
@@ -92,6 +97,7 @@ class Progress:
             part(crawler, Backlog),
             part(crawler, Holds),
             part(crawler, Pacer),
+            part(crawler, Servers),
             part(crawler, Clock),
         )
         crawler.signals.connect(progress.run_opened, signals.run_opened)
@@ -137,8 +143,9 @@ class Progress:
         return [line, *(estimate.line() for estimate in slowest)]
 
     def _time_left(self, estimates: list[_Estimate]) -> float:
-        """Sites are crawled side by side, so the slowest decides, unless the machine does."""
+        """Sites go side by side, so the slowest or the most crowded server decides, unless the machine does."""
         by_pace = max((estimate.seconds for estimate in estimates), default=0.0)
+        by_pace = max(by_pace, self._servers.longest_load({each.site: each.queued for each in estimates}))
         done = self._tally.urls[UrlState.FETCHED] + self._tally.urls[UrlState.REDIRECTED]
         if by_pace >= 1 or done <= 100:
             return by_pace
@@ -148,11 +155,13 @@ class Progress:
     def _estimate(self, name: str, queued: int) -> _Estimate:
         site = self._pacer.sites.get(name)
         if not site:
-            return _Estimate(queued * self._pacer.limits.delay, name, queued, 0.0, "robots.txt")
+            return _Estimate(queued * self._pacer.limits.delay_of(name), name, queued, 0.0, "robots.txt")
         turn = self._pacer.own_turn(site)
         stated, _ = site.stated(self._clock.wall())
         gap = max(stated, site.throttle)
         rule = turn.rule
+        if self._servers.has_in_line(site):
+            rule = PaceRule.SERVER
         if self._pacer.waited_for_another_crawl(site) > 1:
             rule = PaceRule.ANOTHER_CRAWL
         until_next = turn.wait if turn.wait < inf else gap

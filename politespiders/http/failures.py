@@ -1,6 +1,5 @@
 """Gives each exception and each bad answer its kind and reason."""
 
-import errno
 import logging
 import socket
 import ssl
@@ -85,8 +84,7 @@ def _is_definite(cause: BaseException) -> bool:
         return cause.errno in _NO_SUCH_NAME
     if isinstance(cause, ssl.SSLError):
         return type(cause) is ssl.SSLError  # an alert, or no TLS at all. The subclasses are for a broken connection
-    # The errors of a host's several addresses come as one, in whose text they are listed.
-    return isinstance(cause, ConnectionRefusedError) or f"[Errno {errno.ECONNREFUSED}]" in str(cause)
+    return isinstance(cause, ConnectionRefusedError)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -3,7 +3,7 @@
 import asyncio
 import sys
 from collections import defaultdict
-from contextlib import AsyncExitStack, suppress
+from contextlib import suppress
 from math import inf
 from typing import Self
 
@@ -11,7 +11,6 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from politespiders import _compat
 from politespiders.config import CacheMode, Config
 from politespiders.core.clock import Clock
 from politespiders.core.context import Transfer, context_of
@@ -21,15 +20,19 @@ from politespiders.exceptions import Failed, NotSent, Stopped
 from politespiders.http.addresses import Addresses
 from politespiders.http.open_files import connection_limit
 from politespiders.policy.failures import Failure, Reason
-from politespiders.policy.pace import LONGEST_SLEEP, Turn
+from politespiders.policy.pace import LONGEST_SLEEP
 from politespiders.policy.purpose import Purpose
 from politespiders.policy.urls import needs_no_network
 from politespiders.politeness.admission import Action, Admission, Decision
+from politespiders.politeness.known_rules import KnownRules
 from politespiders.politeness.leases import Leases
 from politespiders.politeness.pacer import Pacer
 from politespiders.politeness.request_log import RequestLog
 from politespiders.politeness.robots import Robots
+from politespiders.politeness.servers import Servers
 from politespiders.politeness.site import Site
+from politespiders.politeness.throttle import Throttle
+from politespiders.politeness.waiting import waiting_for
 from politespiders.store.requests import Source
 
 
@@ -41,7 +44,10 @@ class PaceMiddleware:
         state: RunState,
         admission: Admission,
         robots: Robots,
+        known: KnownRules,
         pacer: Pacer,
+        servers: Servers,
+        throttle: Throttle,
         leases: Leases,
         addresses: Addresses,
         log: RequestLog,
@@ -51,7 +57,10 @@ class PaceMiddleware:
         self._state = state
         self._admission = admission
         self._robots = robots
+        self._known = known
         self._pacer = pacer
+        self._servers = servers
+        self._throttle = throttle
         self._leases = leases
         self._addresses = addresses
         self._log = log
@@ -71,7 +80,10 @@ class PaceMiddleware:
             part(crawler, RunState),
             part(crawler, Admission),
             part(crawler, Robots),
+            part(crawler, KnownRules),
             part(crawler, Pacer),
+            part(crawler, Servers),
+            part(crawler, Throttle),
             part(crawler, Leases),
             part(crawler, Addresses),
             part(crawler, RequestLog),
@@ -100,10 +112,10 @@ class PaceMiddleware:
         try:
             if self._state.drops(request):
                 raise Stopped
-            decision = self._admission.decide(request)
+            decision = self._admission.decide(request, routed=True)
             decision.raise_if_failed()
-            if decision.turn:
-                self._take_turn(request, clocks, decision.turn)
+            if decision.action is Action.SEND:
+                self._take_turn(request, clocks, decision)
             return decision
         finally:
             if request not in self._in_flight:
@@ -111,19 +123,16 @@ class PaceMiddleware:
 
     async def _wait_in_line(self, request: Request, clocks: tuple[Site, ...]) -> None:
         site = clocks[0]
-        site.waiting += 1
         try:
-            async with AsyncExitStack() as stack:
-                stack.enter_context(_compat.extra_room(self._crawler.engine))
-                # The first in line may itself be waiting for a robots.txt.
-                if context_of(request).purpose is not Purpose.ROBOTS:
-                    await stack.enter_async_context(self._lines[site])
-                await self._wait_for_turn(request, clocks)
+            with waiting_for(self._crawler, site, request):
+                if context_of(request).purpose is Purpose.ROBOTS:  # the first in line may itself be waiting for it
+                    await self._wait_for_turn(request, clocks)
+                    return
+                async with self._lines[site]:
+                    await self._wait_for_turn(request, clocks)
         finally:
-            site.waiting -= 1
             if not site.waiting:
                 self._lines.pop(site, None)
-                site.changed()
 
     async def _wait_for_turn(self, request: Request, clocks: tuple[Site, ...]) -> None:
         while True:
@@ -139,7 +148,11 @@ class PaceMiddleware:
                 async with asyncio.timeout(min(decision.wait, LONGEST_SLEEP)):
                     await changed.wait()
 
-    def _take_turn(self, request: Request, clocks: tuple[Site, ...], turn: Turn) -> None:
+    def _take_turn(self, request: Request, clocks: tuple[Site, ...], decision: Decision) -> None:
+        turn = decision.turn
+        destination = decision.destination
+        assert turn
+        assert destination
         now = self._clock.monotonic()
         exchange = self._log.exchange(request)
         exchange.time = self._clock.wall()
@@ -147,11 +160,14 @@ class PaceMiddleware:
         exchange.required_gap = turn.gap
         exchange.stated_gap = turn.stated
         exchange.pace_rule = turn.rule
+        exchange.server = destination.server
+        exchange.agent = self._known.other_token(request)
         last_end = max(clocks[0].last_end, clocks[0].last_reread)
         if last_end > -inf:
             exchange.gap = now - last_end
-        context_of(request).transfer = Transfer(started=now)
+        context_of(request).transfer = Transfer(now, destination)
         self._in_flight[request] = clocks
+        self._servers.send(destination.server, clocks[0])
         self._pacer.send(clocks)
 
     def process_response(self, request: Request, response: Response) -> Response:
@@ -160,17 +176,16 @@ class PaceMiddleware:
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
-        if isinstance(exception, NotSent):
-            self._pacer.not_sent_after_all()
-        self._end_turn(request)
+        self._end_turn(request, has_left=not isinstance(exception, NotSent))
 
-    def _end_turn(self, request: Request) -> None:
+    def _end_turn(self, request: Request, has_left: bool = True) -> None:
         clocks = self._in_flight.pop(request, None)
         if not clocks:
             return
         context = context_of(request)
         transfer = context.transfer
         assert transfer
+        assert transfer.destination
         transfer.ended = transfer.ended or self._clock.monotonic()
         exchange = self._log.exchange(request)
         exchange.seconds = transfer.ended - transfer.started
@@ -178,19 +193,11 @@ class PaceMiddleware:
         exchange.size = transfer.size
         if context.watch:
             context.watch.since = transfer.ended
-        self._follow_autothrottle(request, clocks)
-        self._pacer.answered(clocks, transfer.ended, reread=context.is_reread)
+        if has_left:
+            self._throttle.follow(request, transfer.status, clocks)
+            self._pacer.answered(clocks, transfer.ended, reread=context.is_reread)
+        else:
+            self._pacer.not_sent_after_all(clocks)
+        self._servers.answered(transfer.destination.server, clocks[0], transfer.ended)
         self._room.release()
         clocks[0].changed()
-
-    def _follow_autothrottle(self, request: Request, clocks: tuple[Site, ...]) -> None:
-        """It keeps its delay on Scrapy's slot. We apply that here, so that nothing waits after its turn."""
-        downloader = self._crawler.engine.downloader
-        name = request.meta.get("download_slot", "")
-        slot = downloader.slots.get(name)
-        if not slot:
-            return
-        # It would also shorten a delay that the user has set in DOWNLOAD_SLOTS.
-        slot.delay = max(slot.delay, downloader.per_slot_settings.get(name, {}).get("delay", 0))
-        for clock in clocks:
-            clock.throttle = slot.delay

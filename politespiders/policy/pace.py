@@ -1,18 +1,20 @@
 """When a site may be asked next. Everything that paces a request consults this one rule."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import StrEnum, auto
 from math import inf
 from typing import NamedTuple
 
 from politespiders.policy.failures import Failure, Reason
+from politespiders.policy.published_terms import terms_for
 from politespiders.policy.stated_pace import StatedPace
 
 STRIKES = 5  # different URLs that fail in a row before the site counts as down
 LONG_DELAY = 300.0  # rereading robots.txt does not restart a delay above this
 LONGEST_SLEEP = 30.0  # before asking again: the time of day moves on while a laptop sleeps, and timers do not
-_MARGIN = 0.001  # so that a gap still looks long enough in a log of whole milliseconds
+MARGIN = 0.001  # so that a gap still looks long enough in a log of whole milliseconds
 _LEAST_PROBE_PAUSE = 0.05  # a back-off of 0 would never double
 _LONGEST_PROBE_PAUSE = 3600.0  # with POLITE_MAX_WAIT=inf, a site that comes back is noticed
 
@@ -25,6 +27,16 @@ class Limits:
     per_site: int = 1
     backoff: float = 5.0
     max_wait: float = 300.0
+    places: int = 6  # for the sites of one server; 0 is no limit
+    site_delays: Mapping[str, float] = field(default_factory=dict)  # from DOWNLOAD_SLOTS
+
+    def delay_of(self, site: str) -> float:
+        return self.site_delays.get(site, self.delay)
+
+    def for_site(self, site: str) -> "Limits":
+        if site not in self.site_delays:
+            return self
+        return replace(self, delay=self.site_delays[site])
 
 
 class PaceRule(StrEnum):
@@ -33,6 +45,7 @@ class PaceRule(StrEnum):
     DOWNLOAD_DELAY = auto()
     CRAWL_DELAY = auto()
     REQUEST_RATE = auto()
+    PUBLISHED_TERMS = auto()
     VISIT_TIME = auto()
     AUTOTHROTTLE = auto()
     BACKOFF = auto()
@@ -41,8 +54,12 @@ class PaceRule(StrEnum):
     SITE_DOWN = auto()
     ROBOTS_REREAD = auto()
     BUSY = auto()  # the answer to the site's last request
+    SERVER = auto()  # a place among the sites that share it
     ANOTHER_CRAWL = auto()
     REQUEST_CAP = auto()
+
+
+_NEVER_TOO_LONG = (PaceRule.DOWNLOAD_DELAY, PaceRule.PUBLISHED_TERMS, PaceRule.AUTOTHROTTLE)
 
 
 class Turn(NamedTuple):
@@ -71,6 +88,10 @@ class SiteClock:
     strikes: set[str] = field(default_factory=set)
     probes: int = 0
     down: Failure | None = None
+    least_delay: float = field(init=False)  # whatever its robots.txt says
+
+    def __post_init__(self) -> None:
+        self.least_delay = max(self.limits.delay, terms_for(self.site).delay)
 
     def state(self, origin: str, pace: StatedPace) -> None:
         """Note what one of the site's robots.txt files says."""
@@ -81,8 +102,10 @@ class SiteClock:
 
     def stated(self, wall: float) -> tuple[float, PaceRule]:
         """The longest of DOWNLOAD_DELAY and the site's own delays, and its name."""
-        gap = self.limits.delay
+        gap = self.least_delay
         rule = PaceRule.DOWNLOAD_DELAY
+        if gap > self.limits.delay:
+            rule = PaceRule.PUBLISHED_TERMS
         for pace in self.paces.values():
             when = datetime.fromtimestamp(wall, UTC)
             delay = pace.delay_at(when)
@@ -108,7 +131,7 @@ class SiteClock:
             rule = PaceRule.AUTOTHROTTLE
         due = self.last_end + gap
         if self.last_reread > self.last_end:
-            stated = self.limits.delay
+            stated = self.least_delay
             gap = max(due - self.last_reread, stated)
             due = self.last_reread + gap
             rule = PaceRule.ROBOTS_REREAD
@@ -118,14 +141,13 @@ class SiteClock:
             rule = self.pause_rule
         wait = 0.0
         if gap:
-            wait = max(due - now + _MARGIN, 0.0)
+            wait = max(due - now + MARGIN, 0.0)
 
         closed = self._closed_for(wall + wait)
         if closed and not robots:
             wait += closed
             rule = PaceRule.VISIT_TIME
-        # The user's own delay is never too long.
-        if wait <= self.limits.max_wait + _MARGIN or rule in (PaceRule.DOWNLOAD_DELAY, PaceRule.AUTOTHROTTLE):
+        if wait <= self.limits.max_wait + MARGIN or rule in _NEVER_TOO_LONG:
             return Turn(wait, rule, gap, stated)
         return Turn(wait, rule, hold=_too_long_a_wait(rule, until=wall + min(wait, 1e9)))
 

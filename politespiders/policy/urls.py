@@ -76,6 +76,15 @@ def _domain(host: str) -> str:
     return public_suffixes(private=False)(host).top_domain_under_public_suffix or host.removeprefix("www.")
 
 
+@lru_cache(maxsize=16384)
+def registered_domain(host: str) -> str:
+    """An address stands for itself. An ending that is not on the list counts as a public suffix, as the list asks."""
+    parts = public_suffixes(private=False)(host)
+    if parts.suffix or parts.ipv4 or ":" in host:
+        return parts.top_domain_under_public_suffix or host
+    return ".".join(host.split(".")[-2:])
+
+
 @cache
 def public_suffixes(private: bool) -> "TLDExtract":
     """The bundled public suffix list. tldextract's default downloads it, outside every promise."""

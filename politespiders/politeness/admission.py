@@ -8,7 +8,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from politespiders.config import Config
-from politespiders.core.context import context_of
+from politespiders.core.context import Destination, context_of
 from politespiders.core.parts import part
 from politespiders.core.writer import Writer
 from politespiders.exceptions import Failed
@@ -19,6 +19,7 @@ from politespiders.policy.purpose import Purpose
 from politespiders.policy.urls import host_of, is_private
 from politespiders.politeness.known_rules import KnownRules, OriginRules
 from politespiders.politeness.pacer import Pacer
+from politespiders.politeness.servers import Servers
 from politespiders.store import sites
 
 # robots.txt was not read for one of these, which says nothing of the site.
@@ -38,6 +39,7 @@ class Decision(NamedTuple):
     wait: float = inf
     failure: Failure | None = None  # with DEFER and REFUSE
     turn: Turn | None = None  # with SEND
+    destination: Destination | None = None  # with SEND, if it is known
 
     def raise_if_failed(self) -> None:
         if self.failure:
@@ -45,11 +47,14 @@ class Decision(NamedTuple):
 
 
 class Admission:
-    def __init__(self, config: Config, addresses: Addresses, known: KnownRules, pacer: Pacer, writer: Writer) -> None:
+    def __init__(
+        self, config: Config, addresses: Addresses, known: KnownRules, pacer: Pacer, servers: Servers, writer: Writer
+    ) -> None:
         self._config = config
         self._addresses = addresses
         self._known = known
         self._pacer = pacer
+        self._servers = servers
         self._writer = writer
         self._waived: set[str] = set()
 
@@ -60,11 +65,15 @@ class Admission:
             part(crawler, Addresses),
             part(crawler, KnownRules),
             part(crawler, Pacer),
+            part(crawler, Servers),
             part(crawler, Writer),
         )
 
-    def decide(self, request: Request, *, behind_others: bool = False) -> Decision:
-        """A scheduler's request would come `behind_others`: those of its site that are in the downloader already."""
+    def decide(self, request: Request, *, behind_others: bool = False, routed: bool = False) -> Decision:
+        """A scheduler's request would come `behind_others`: those of its site that are in the downloader already.
+
+        A `routed` one has passed all middlewares, and so has its proxy.
+        """
         objection = self.objection(request)
         if objection:
             return objection
@@ -78,7 +87,12 @@ class Admission:
             return Decision(Action.DEFER, turn.wait, turn.hold)
         if turn.wait:
             return Decision(Action.WAIT, turn.wait)
-        return Decision(Action.SEND, 0.0, turn=turn)
+        destination = self._servers.destination(request) if routed else self._servers.likely_destination(request)
+        if routed and not destination:
+            return Decision(Action.WAIT)
+        if destination and not self._servers.claim(destination.server, clocks[0], turn.gap):
+            return Decision(Action.WAIT)
+        return Decision(Action.SEND, 0.0, turn=turn, destination=destination)
 
     def objection(self, request: Request) -> Decision | None:
         """The part of the decision that is about permission. None leaves it to the pace."""

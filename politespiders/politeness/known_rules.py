@@ -47,11 +47,16 @@ class KnownRules:
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(part(crawler, Config), part(crawler, Addresses), part(crawler, Pacer), part(crawler, Clock))
 
-    def _token(self, request: Request) -> str:
+    def token_of(self, request: Request) -> str:
         return product_token(self._config.robots_agent or header(request, "User-Agent") or self._config.user_agent)
 
+    def other_token(self, request: Request) -> str:
+        """Its name in robots.txt, if that is not the run's."""
+        token = self.token_of(request)
+        return "" if token == self._config.token else token
+
     def _key(self, request: Request) -> tuple[str, str]:
-        return origin_of(request.url), self._token(request)
+        return origin_of(request.url), self.token_of(request)
 
     def rules_for(self, request: Request) -> OriginRules | None:
         """None if robots.txt must be read first."""
@@ -71,7 +76,7 @@ class KnownRules:
 
     def learn(self, page: Request, origin: str, copy: RobotsCopy) -> None:
         """The rules for the agent of `page`, whose robots.txt may have redirected to this origin's."""
-        token = self._token(page)
+        token = self.token_of(page)
         rules = RobotsRules.parse(copy.body, token)
         self._rules[origin, token] = OriginRules(rules, copy.fetched_at + LIFETIME)
         stated_by = origin
@@ -83,7 +88,7 @@ class KnownRules:
         """The file cannot be read, and is not asked for again for so many seconds."""
         turned_away = problem.reason is Reason.PRIVATE_ADDRESS and not self._addresses.may_be_private(page)
         self._rules[self._key(page)] = OriginRules(
-            rules=RobotsRules.parse(b"", self._token(page)),
+            rules=RobotsRules.parse(b"", self.token_of(page)),
             expires=self._clock.wall() + seconds,
             problem=problem,
             error_type=error_type,

@@ -59,7 +59,7 @@ class Pacer:
     def site(self, url: str) -> Site:
         name = self.name_of(url)
         if name not in self.sites:
-            self.sites[name] = Site(name, self.limits)
+            self.sites[name] = Site(name, self.limits.for_site(name))
         return self.sites[name]
 
     def clocks(self, url: str) -> tuple[Site, ...]:
@@ -71,7 +71,7 @@ class Pacer:
         if host == site.site:
             return (site,)
         if host not in self._hosts:
-            self._hosts[host] = Site(host, self.limits, part_of=site)
+            self._hosts[host] = Site(host, self.limits.for_site(host), part_of=site)
         return site, self._hosts[host]
 
     @property
@@ -118,8 +118,11 @@ class Pacer:
         if self.capped:
             self.wake_all()
 
-    def not_sent_after_all(self) -> None:
+    def not_sent_after_all(self, clocks: tuple[Site, ...]) -> None:
+        for clock in clocks:
+            clock.in_flight -= 1
         self.sent -= 1
+        self.in_flight -= 1
 
     def answered(self, clocks: tuple[Site, ...], now: float, *, reread: bool) -> None:
         for clock in clocks:

@@ -15,6 +15,7 @@ _NEVER_BEFORE = -1e8
 @dataclass(slots=True, eq=False)
 class Site(SiteClock):
     part_of: "Site | None" = None  # the domain, if this is the clock of one of its hosts
+    server: str = ""  # where it last asked for a place
     leased: bool = False
     keep_until: float = 0.0  # whoever gains a site gets one request out of it
     stated_until: float = 0.0

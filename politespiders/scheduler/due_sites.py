@@ -228,10 +228,14 @@ class DueSites:
         if self._state.stopping:
             return
         self.handed_out.pass_held_up()
+        if _compat.has_project_middlewares(self._crawler):
+            self._pass_held_up_robots()
+        if self.handed_out or self._awaiting_robots:
+            self._watch()
+
+    def _pass_held_up_robots(self) -> None:
         for site, request in list(self._awaiting_robots.items()):
             self._robots.withdraw_if_held_up(request)
             if self._robots.waits_for_page(request):
                 del self._awaiting_robots[site]
                 self._look_again(site)
-        if self.handed_out or self._awaiting_robots:
-            self._watch()

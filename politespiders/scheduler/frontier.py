@@ -11,6 +11,7 @@ from twisted.python.failure import Failure as Fault
 
 from politespiders import _compat, signals
 from politespiders.config import CacheMode, Config
+from politespiders.core.backlog import Backlog
 from politespiders.core.clock import Clock
 from politespiders.core.context import context_of
 from politespiders.core.large_answers import LargeAnswers
@@ -18,7 +19,6 @@ from politespiders.core.parts import part
 from politespiders.core.writer import Writer
 from politespiders.politeness.pacer import Pacer
 from politespiders.politeness.request_log import RequestLog
-from politespiders.scheduler.backlog import Backlog
 from politespiders.scheduler.batch import BatchOrder, BatchResult, QueueBatch
 from politespiders.scheduler.buffers import Buffers
 from politespiders.scheduler.due_sites import DueSites

@@ -28,9 +28,16 @@ class HandedOut:
             del self._promises[request]
 
     def pass_held_up(self) -> None:
-        """Those that have not got their turn since the last call no longer keep their sites' others waiting."""
+        """Those that have not got their turn since the last call no longer keep their sites' others waiting.
+
+        Thousands may be in line for a crowded server. Their sites count them, so `keep_only` need not look at them.
+        """
         for request in self._seen_before & self._promises.keys():
-            if not context_of(request).exchange:
+            context = context_of(request)
+            if context.is_in_line:
+                self._take_back_promise(request)
+                del self._promises[request]
+            elif not context.exchange:
                 self._take_back_promise(request)
         self._seen_before = set(self._promises)
 

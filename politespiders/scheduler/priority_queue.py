@@ -8,9 +8,9 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.pqueues import DownloaderAwarePriorityQueue, QueueProtocol
 
+from politespiders.core.backlog import Backlog
 from politespiders.core.parts import part
 from politespiders.politeness.pacer import Pacer
-from politespiders.scheduler.backlog import Backlog
 from politespiders.scheduler.due_sites import DueSites
 
 

@@ -12,6 +12,7 @@ from scrapy.crawler import Crawler
 
 from politespiders import _compat
 from politespiders.config import CacheMode, Config
+from politespiders.core.backlog import Backlog
 from politespiders.core.clock import Clock
 from politespiders.core.context import context_of
 from politespiders.core.parts import part
@@ -19,7 +20,6 @@ from politespiders.core.state import RunState
 from politespiders.politeness.admission import Action
 from politespiders.politeness.holds import Holds
 from politespiders.politeness.pacer import Pacer
-from politespiders.scheduler.backlog import Backlog
 from politespiders.scheduler.forecast import Forecast
 
 _MOST_WAITING = 15  # with one in flight, as many as stock Scrapy takes

@@ -19,6 +19,7 @@ from politespiders.core.parts import part
 from politespiders.core.state import RunState
 from politespiders.core.writer import Writer
 from politespiders.crawling.arguments import Arguments
+from politespiders.crawling.long_queues import long_queue_notice
 from politespiders.crawling.pipeline_results import PipelineResults, changes_items
 from politespiders.crawling.verdict import Verdict
 from politespiders.exceptions import Stopped
@@ -226,6 +227,9 @@ class PoliteSpider(Spider):
 
     async def _start_frontier(self, first: bool) -> None:
         waiting = await self.writer.commit(self._declare_ready, first)
+        notice = long_queue_notice(waiting, part(self.crawler, Pacer).limits)
+        if notice:
+            self.console.say(notice)
         self._frontier = Frontier.from_crawler(self.crawler, self)
         self._frontier.start(waiting)
         scheduler = self.crawler.engine.scheduler

@@ -15,7 +15,8 @@ from politespiders.store.database import Database, Row
 
 _COLUMNS = (
     "run, seq, time, site, key, method, url, purpose, attempt, source, status, reason, detail, bytes, content_type,"
-    " seconds, gap, required_gap, stated_gap, pace_rule, depth, referrer, archive_file, archive_offset"
+    " seconds, gap, required_gap, stated_gap, pace_rule, depth, referrer, archive_file, archive_offset,"
+    " server, agent, signals"
 )
 NO_ANSWER_YET = "the run ended before its answer was recorded"
 
@@ -53,6 +54,9 @@ class Exchange:
     pace_rule: str = ""
     archive_file: int | None = None  # its number among the run's
     archive_offset: int | None = None
+    server: str = ""  # the address that it went to, or the domain that stood for that
+    agent: str = ""  # its product token, if that is not the run's
+    signals: str = ""  # those of its answer that reserve it from some use
 
     def row(self, run: int) -> Row:
         reason = None
@@ -85,6 +89,9 @@ class Exchange:
             printable(mask_url(self.referrer)[:4000]),
             self.archive_file,
             self.archive_offset,
+            self.server or None,
+            self.agent or None,
+            self.signals or None,
         )
 
 

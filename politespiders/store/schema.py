@@ -128,6 +128,17 @@ COLLECTION: Versions = [
         give_urls_their_page_keys,
         mark_latest_results,
     ),
+    """
+    ALTER TABLE requests ADD COLUMN server TEXT;
+    ALTER TABLE requests ADD COLUMN agent TEXT;
+    ALTER TABLE requests ADD COLUMN signals TEXT;
+    ALTER TABLE open_requests ADD COLUMN server TEXT;
+    ALTER TABLE open_requests ADD COLUMN agent TEXT;
+    ALTER TABLE open_requests ADD COLUMN signals TEXT;
+    CREATE TABLE tdm_files (
+        origin TEXT NOT NULL, fetched_at DOUBLE PRECISION NOT NULL, body {blob} NOT NULL, UNIQUE (origin, fetched_at)
+    )
+    """,
 ]
 
 # Crawls of different releases share these while they run, so a new version would stop the older ones.

@@ -1,20 +1,24 @@
-"""What happens between a request's turn and its first byte: the look-up, the choice of address, and a last check."""
+"""What happens between a request's turn and its first byte: the connection to its address, and a last check."""
 
 import socket
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from ssl import SSLObject
 from typing import Any
 
 import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
+from aiohttp.client_reqrep import ConnectionKey
 
+from politespiders import _compat
+from politespiders.core.context import Destination
 from politespiders.exceptions import NotSent
 from politespiders.http.addresses import Addresses
+from politespiders.http.resolver import addresses_of
+from politespiders.policy.location import Location
 from politespiders.politeness.leases import Leases
-from politespiders.threads import in_daemon_thread
 
 
 @dataclass(slots=True)
@@ -27,7 +31,19 @@ class Attempt:
     may_be_private: bool
     by_proxy: bool  # a proxy is the user's own, and looks up the name itself
     turn_at: float | None  # None if it has come past our middlewares
+    destination: Destination | None  # with its turn
     refused: str = ""  # the private address that the name led to
+    has_connected: bool = False
+
+    @property
+    def location(self) -> Location | None:
+        return self.destination.location if self.destination else None
+
+    def has_other_address(self) -> bool:
+        """After a failure. If so, the next try goes there."""
+        if not self.destination or not self.location or self.has_connected:
+            return False
+        return self.location.pass_over(self.destination.server)
 
     @property
     def lease_has_lapsed(self) -> bool:
@@ -38,24 +54,33 @@ attempt: ContextVar[Attempt] = ContextVar("attempt")
 _parsed_address = lru_cache(maxsize=1024)(ip_address)
 
 
-class SystemResolver(AbstractResolver):
-    """The system's own look-up, which knows its hosts file and its VPN.
-
-    Each has a thread to itself: in the event loop's small pool, a few dead domains would hold up all the others.
-    """
+class TurnResolver(AbstractResolver):
+    """Gives the address at which the request has its place. Only a proxy's name is still to be looked up."""
 
     async def resolve(
         self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
     ) -> list[ResolveResult]:
-        found: list[Any] = await in_daemon_thread(partial(socket.getaddrinfo, host, port, family, socket.SOCK_STREAM))
         numeric = socket.AI_NUMERICHOST | socket.AI_NUMERICSERV
         return [
-            ResolveResult(hostname=host, host=address[0], port=address[1], family=kind, proto=protocol, flags=numeric)
-            for kind, _, protocol, _, address in found
+            ResolveResult(hostname=host, host=address, port=port, family=_family(address), proto=0, flags=numeric)
+            for address in await self._addresses(host)
         ]
+
+    async def _addresses(self, host: str) -> list[str]:
+        now = attempt.get()
+        if not now.destination or not now.location:
+            return await addresses_of(host)
+        if now.location.error:
+            now.location.expires = 0.0  # so that a retry looks it up again
+            raise now.location.error
+        return [now.destination.server]
 
     async def close(self) -> None:
         pass
+
+
+def _family(address: str) -> socket.AddressFamily:
+    return socket.AF_INET6 if ":" in address else socket.AF_INET
 
 
 def guarded_socket(address_info: Any) -> socket.socket:
@@ -69,10 +94,20 @@ def guarded_socket(address_info: Any) -> socket.socket:
 
 
 class GuardedRequest(aiohttp.ClientRequest):
-    """Connecting takes time. If the process was suspended meanwhile, another crawl may have the site by now."""
+    @property
+    def connection_key(self) -> ConnectionKey:
+        now = attempt.get()
+        if now.destination and now.location:
+            return _compat.key_for_address(super().connection_key, now.destination.server)
+        return super().connection_key
 
     async def send(self, conn: aiohttp.connector.Connection) -> aiohttp.ClientResponse:
-        if attempt.get().lease_has_lapsed:
+        """Connecting takes time. If the process was suspended meanwhile, another crawl may have the site by now."""
+        now = attempt.get()
+        now.has_connected = True
+        if now.location:
+            now.location.connected()
+        if now.lease_has_lapsed:
             raise NotSent("the crawl had been suspended")
         return await super().send(conn)
 

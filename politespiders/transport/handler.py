@@ -29,7 +29,7 @@ from politespiders.core.folder import RunFolder
 from politespiders.core.large_answers import LARGE, LargeAnswers
 from politespiders.core.parts import part
 from politespiders.core.state import RunState
-from politespiders.exceptions import Failed, Stopped, with_failure
+from politespiders.exceptions import Failed, NotSent, Stopped, with_failure
 from politespiders.http.addresses import Addresses
 from politespiders.http.open_files import connection_limit
 from politespiders.http.sizes import Sizes
@@ -144,11 +144,12 @@ class HttpHandler(BaseDownloadHandler):
             self._addresses.may_be_private(request),
             by_proxy=bool(request.meta.get("proxy")),
             turn_at=transfer.started if context.transfer else None,
+            destination=transfer.destination,
         )
         connections.attempt.set(attempt)
         started = self._clock.monotonic()
         try:
-            with self._named_errors(request, attempt, deadline):
+            with self._named_errors(request, attempt, deadline), _trying_other_address(attempt):
                 async with deadline.timeout:
                     if context.is_ours:
                         self._own_transfers[deadline] = request
@@ -235,6 +236,19 @@ class HttpHandler(BaseDownloadHandler):
         await self._session.close()
 
 
+@contextmanager
+def _trying_other_address(attempt: Attempt) -> Iterator[None]:
+    """That is another server, so the request takes a new turn there."""
+    try:
+        yield
+    except aiohttp.ClientSSLError:  # this one has answered
+        raise
+    except (aiohttp.ClientConnectorError, TimeoutError) as error:
+        if attempt.has_other_address():
+            raise NotSent("its address took no connection") from error
+        raise
+
+
 def _open_session(settings: BaseSettings, config: Config) -> aiohttp.ClientSession:
     keep_alive = settings.getfloat("CONNECTION_KEEPALIVE_TIMEOUT")
     bind = settings["DOWNLOAD_BIND_ADDRESS"]
@@ -245,8 +259,8 @@ def _open_session(settings: BaseSettings, config: Config) -> aiohttp.ClientSessi
         keepalive_timeout=keep_alive or None,
         force_close=not keep_alive,
         local_addr=bind,
-        resolver=connections.SystemResolver(),
-        ttl_dns_cache=300,
+        resolver=connections.TurnResolver(),
+        use_dns_cache=False,
         socket_factory=connections.guarded_socket,
     )
     session = aiohttp.ClientSession(

@@ -1,6 +1,6 @@
+from politespiders.core.backlog import Backlog
 from politespiders.core.context import context_of
 from politespiders.core.writer import Writer
-from politespiders.scheduler.backlog import Backlog
 from politespiders.scheduler.frontier import Frontier
 from politespiders.store.queue import Queue
 from politespiders.store.rows import Offer, Outcome, UrlState

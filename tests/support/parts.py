@@ -30,7 +30,7 @@ class FakeEngine:
 
     def __init__(self):
         self.wakes = 0
-        self.downloader = SimpleNamespace(active=set())
+        self.downloader = SimpleNamespace(active=set(), middleware=SimpleNamespace(middlewares=()))
         self.scraper = SimpleNamespace(slot=None)
         self._slot = SimpleNamespace(nextcall=self)
 

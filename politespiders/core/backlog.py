@@ -1,4 +1,4 @@
-"""How many URLs wait, for progress and the closing lines."""
+"""How many URLs wait, for the servers' lines, progress and the closing lines."""
 
 from collections import Counter
 
@@ -16,6 +16,9 @@ class Backlog:
         """The queue keeps these counts, by site, up to date."""
         self._queues.append(Counter())
         return self._queues[-1]
+
+    def of(self, site: str) -> int:
+        return sum(queue[site] for queue in self._queues)
 
     def by_site(self) -> Counter[str]:
         return sum(self._queues, Counter())
