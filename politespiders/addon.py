@@ -44,6 +44,7 @@ MIDDLEWARES = {
     _OURS + "requestlog.RequestLogMiddleware": 9010,
     _OURS + "failures.FailureMiddleware": 9020,
     _OURS + "useragent.RequiredUserAgentMiddleware": 9040,
+    _OURS + "wishes.WishesMiddleware": 9055,
     _OURS + "pace.PaceMiddleware": 9060,
 }
 _ROBOTS_ORDER = 9050
@@ -155,6 +156,7 @@ def _set_up_cache(settings: Settings, mode: CacheMode) -> None:
 
 def _set_up_other(settings: Settings) -> None:
     _add(settings, "DOWNLOADER_MIDDLEWARES", {_OURS + "robotstxt.AddonRobotsTxtMiddleware": _ROBOTS_ORDER})
+    _add(settings, "DOWNLOADER_MIDDLEWARES", {_OURS + "wishes.DropReservedMiddleware": 9005})
     if settings["SCHEDULER_PRIORITY_QUEUE"] == default_settings.SCHEDULER_PRIORITY_QUEUE:
         settings.set("SCHEDULER_PRIORITY_QUEUE", _PRIORITY_QUEUE, _ABOVE_ALL)
 

@@ -1,6 +1,7 @@
 """`scrapy robots`: may I, how fast, and is there a better way in?"""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -19,13 +20,16 @@ from politespiders.http.headers import header
 from politespiders.http.redirects import Redirects
 from politespiders.policy.errors import InputError
 from politespiders.policy.failures import is_certificate_fault
+from politespiders.policy.published_terms import terms_for
 from politespiders.policy.redirects import RedirectChain
+from politespiders.policy.robots import RobotsRules
 from politespiders.policy.stated_pace import StatedPace
 from politespiders.policy.text import duration
-from politespiders.policy.urls import origin_of
+from politespiders.policy.urls import host_of, origin_of
 from politespiders.politeness.admission import Admission
 from politespiders.politeness.pacer import Pacer
 from politespiders.politeness.robots import Robots
+from politespiders.politeness.wishes import Wishes
 from politespiders.readers.html.facts import Markup, front_page_facts
 from politespiders.readers.html.limits import PageTooLarge
 from politespiders.report.advice import advice
@@ -49,7 +53,9 @@ async def look_at(crawler: Crawler, url: str, bare: bool) -> dict[str, Any]:
     rules = known.rules
     pace = rules.pace
     now = datetime.now(UTC)
-    own_delay = config.limits.delay
+    own_delay = max(clock.least_delay for clock in part(crawler, Pacer).clocks(request.url))
+    terms = terms_for(host_of(request.url))
+    signals = await _signals(crawler, request, rules)
     return {
         "url": request.url,
         "agent": config.token,
@@ -58,6 +64,9 @@ async def look_at(crawler: Crawler, url: str, bare: bool) -> dict[str, Any]:
         "problem": known.problem and str(known.problem),
         "delay": pace.delay_at(now),
         "delay_rule": pace.rule_at(now) or None,
+        "published_terms": terms._asdict() if terms.delay else None,
+        "signals": sorted(signals),
+        "reserved": bool(part(crawler, Wishes).barring(signals)),
         "gap": max(pace.delay_at(now), own_delay),
         "visit_time": pace.visit_time,
         "visit_time_local": _local_windows(pace, now),
@@ -65,6 +74,13 @@ async def look_at(crawler: Crawler, url: str, bare: bool) -> dict[str, Any]:
         "seconds_for_1000_pages": round(time_for(PAGES, pace, own_delay, now), 1),
         "sitemaps": rules.sitemaps,
     } | await _ways_in(crawler, request)
+
+
+async def _signals(crawler: Crawler, request: Request, rules: RobotsRules) -> frozenset[str]:
+    """tdmrep.json is read only if a crawl would read it."""
+    with suppress(Failed):
+        return await part(crawler, Wishes).read(request)
+    return rules.signals_for(request.url)
 
 
 def time_for(pages: int, pace: StatedPace, own_delay: float, start: datetime) -> float:
@@ -87,11 +103,18 @@ def _local_windows(pace: StatedPace, now: datetime) -> list[str]:
 async def _ways_in(crawler: Crawler, asked: Request) -> dict[str, Any]:
     try:
         response = await _front_page(crawler, asked)
-        markup = Markup(response.body, response.url, header(response, "Content-Type"))
+        markup = Markup(
+            response.body, response.url, header(response, "Content-Type"), context_of_answer(response).signals
+        )
         page = await part(crawler, Readers).read_html(markup, front_page_facts)
     except (Failed, PageTooLarge, _Unread) as error:
-        return {"front_page_skipped": str(error), "terms_url": None, "feeds": []}
-    return {"front_page_skipped": None, "terms_url": page.terms_url, "feeds": page.feeds}
+        return {"front_page_skipped": str(error), "terms_url": None, "feeds": [], "front_page_signals": []}
+    return {
+        "front_page_skipped": None,
+        "terms_url": page.terms_url,
+        "feeds": page.feeds,
+        "front_page_signals": page.signals,
+    }
 
 
 async def _front_page(crawler: Crawler, asked: Request) -> Response:
@@ -136,16 +159,24 @@ def describe(facts: dict[str, Any]) -> Iterator[str]:
     line = (facts["delay_rule"] or "").replace("_", "-").capitalize()
     stated = f"the site asks for {seconds(facts['delay'])} ({line})" if line else "the site states none"
     yield f"Pace: {stated}; a crawl would wait {seconds(facts['gap'])} between requests."
+    terms = facts["published_terms"]
+    if terms:
+        yield f"Its published terms ask for {seconds(terms['delay'])}: {terms['source']}"
     if facts["visit_time"]:
         yield (
             f"Visit times: {', '.join(facts['visit_time'])} UTC, which is {', '.join(facts['visit_time_local'])} here."
             f" It is {'open' if facts['open_now'] else 'closed'} now."
         )
     yield f"{PAGES:,} pages would take at least {duration(facts['seconds_for_1000_pages'])}."
+    yield f"Reserved uses: {some(facts['signals']) or 'none stated for this URL'}"
+    if facts["reserved"]:
+        yield "With this POLITE_USE, a crawl would not ask for it."
     yield f"Sitemaps: {some(facts['sitemaps'], 10) or 'none named'}"
     if facts["front_page_skipped"]:
         yield f"The front page was not read: {facts['front_page_skipped']}"
         return
+    if facts["front_page_signals"]:
+        yield f"The front page's signals: {some(facts['front_page_signals'], 10)}"
     yield f"Terms of use: {facts['terms_url'] or 'no link on the front page'}"
     if not facts["feeds"]:
         yield "Feeds and APIs: none advertised"

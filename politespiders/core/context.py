@@ -18,6 +18,7 @@ from politespiders.policy.failures import Failure
 from politespiders.policy.location import Location
 from politespiders.policy.purpose import Purpose
 from politespiders.policy.robots import RobotsRules
+from politespiders.policy.wishes import NO_SIGNALS
 from politespiders.store.requests import Exchange
 from politespiders.store.rows import Archived, Task
 
@@ -97,6 +98,8 @@ class RequestContext:
     exchange: Exchange | None = None  # the row of the try that is under way
     transfer: Transfer | None = None  # once it has its turn
     failure: Failure | None = None  # of its last try
+    signals: frozenset[str] = NO_SIGNALS  # by its site's files, and then by its answer's headers
+    reservation: Failure | None = None  # why that answer must be kept nowhere
     will_retry: bool = False
     archived: Archived | None = None  # its last answer
 

@@ -132,6 +132,7 @@ class Writer:
             self._end()
             self._on_error(error)
             return
+        self.rows.committed(rows)
         self._database_away = False
         if life_sign_due:
             self._last_life_sign = now

@@ -1,8 +1,10 @@
 """What the HTML reader is given of an answer."""
 
+from collections.abc import Collection
+
 from scrapy.http import Response
 
-from politespiders.http.headers import header, robots_tags
+from politespiders.http.headers import header
 from politespiders.readers.html.facts import Markup
 
 
@@ -11,12 +13,12 @@ def is_markup(response: Response, announced: str) -> bool:
     return announced in ("html", "") or b"<html" in response.body[:1024].lower()
 
 
-def markup_of(response: Response, announced: str, token: str) -> Markup:
-    """Plain text has no links, but its headers still have signals."""
+def markup_of(response: Response, announced: str, signals: Collection[str], token: str) -> Markup:
+    """Plain text has no links, but its site and its headers still have signals."""
     body = b""
     if is_markup(response, announced):
         body = response.body
-    return Markup(body, response.url, header(response, "Content-Type"), robots_tags(response), token)
+    return Markup(body, response.url, header(response, "Content-Type"), signals, token)
 
 
 def add_plain_text(fields: dict[str, object], text: str) -> None:

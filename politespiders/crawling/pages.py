@@ -31,6 +31,7 @@ from politespiders.policy.failures import Failure, Reason
 from politespiders.policy.redirects import too_long
 from politespiders.policy.result_mask import ResultMask
 from politespiders.policy.text import printable
+from politespiders.policy.wishes import reservations_in
 from politespiders.readers.html.facts import Markup, PageFacts, page_facts
 from politespiders.readers.html.limits import PageTooLarge
 from politespiders.store import sites
@@ -74,8 +75,9 @@ class PageReader:
         return cls(part(crawler, Config), part(crawler, Readers), choice, parser, results, writer)
 
     async def read(self, task: Task, response: Response, plan: BodyPlan) -> Verdict:
+        markup = markup_of(response, plan.announced, context_of_answer(response).signals, self._token)
         try:
-            page = await self._read_markup(task, markup_of(response, plan.announced, self._token))
+            page = await self._read_markup(task, markup)
             if page.fields and not is_markup(response, plan.announced) and isinstance(response, TextResponse):
                 add_plain_text(page.fields, await self._plain_text(response))
         except PageTooLarge as error:
@@ -90,9 +92,9 @@ class PageReader:
         outcome.gist = gist
         outcome.notes = self._notes(response, page, gist, parsed)
         if task.version:
-            outcome.has_changed, outcome.replaces_results = await compare(
-                task, outcome.notes, page.fields, self._writer
-            )
+            comparison = await compare(task, outcome.notes, page.fields, self._writer)
+            outcome.has_changed = comparison.has_changed
+            outcome.replaces_results = comparison.needs_lines or outcome.notes.reserved != task.notes.reserved
             if not outcome.replaces_results:
                 return Verdict(outcome)
         original = await self._originals.repeated_by(task, gist)
@@ -109,6 +111,7 @@ class PageReader:
             gist=gist.digest,
             digest=key_of(*parsed.lines).hex() if parsed else "",
             noindex="noindex" in page.signals,
+            reserved=reservations_in(page.signals),
             needs_scripts=needs_scripts(response, page),
         )
         if notes.etag or notes.last_modified:

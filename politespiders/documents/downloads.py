@@ -23,7 +23,7 @@ from politespiders.documents.checker import FileCheck
 from politespiders.documents.file_store import FileStore
 from politespiders.documents.storage import open_store
 from politespiders.exceptions import Stopped
-from politespiders.http.headers import header, redirect_target, robots_tags
+from politespiders.http.headers import header, redirect_target
 from politespiders.http.partial_file import PartialFile
 from politespiders.policy.failures import Failure, Kind, Reason
 from politespiders.policy.filenames import type_of_url
@@ -34,7 +34,6 @@ from politespiders.policy.secrets import mask_url, mask_urls_in
 from politespiders.policy.text import printable
 from politespiders.policy.urls import split_login
 from politespiders.processes.pool import ProcessPool
-from politespiders.readers.html.signals import signals_of
 from politespiders.store import files
 from politespiders.store.files import HeldFile
 
@@ -52,7 +51,6 @@ class Downloads:
         state: RunState,
         writer: Writer,
         clock: Clock,
-        token: str,
         awaited: bool,
     ) -> None:
         self.store = store
@@ -61,7 +59,6 @@ class Downloads:
         self._state = state
         self._writer = writer
         self._clock = clock
-        self._token = token
         self._awaited = awaited
 
     @classmethod
@@ -73,8 +70,7 @@ class Downloads:
             ProcessPool(min(process_count(part(crawler, Config), crawler.settings), _MOST_PROCESSES)), state
         )
         store = open_store(crawler, folder)
-        token = part(crawler, Config).token
-        downloads = cls(folder, store, checkers, state, part(crawler, Writer), part(crawler, Clock), token, awaited)
+        downloads = cls(folder, store, checkers, state, part(crawler, Writer), part(crawler, Clock), awaited)
         crawler.signals.connect(downloads.run_breaking_off, signals.run_breaking_off)
         return downloads
 
@@ -122,9 +118,10 @@ class Downloads:
         checked = check.checked
         if not checked:
             return Failure(Reason.CLIENT_ERROR, f"HTTP {response.status} holds no file")
+        its_signals = " ".join(sorted(context_of_answer(response).signals)) or None
         if held and held.sha256 == checked.sha256:
             PartialFile(check.plan.path).discard()
-            return held._replace(final_url=mask_url(response.url))
+            return held._replace(final_url=mask_url(response.url), signals=its_signals)
         stems = await self._writer.commit(files.claim_stems, self._writer.db, [(key, "", chain.asked)])
         try:
             path = await self.store.put(check.plan.path, stems[key], checked.type, checked.sha256)
@@ -141,7 +138,7 @@ class Downloads:
             sha256=checked.sha256,
             fetched_at=response.meta.get("cache_timestamp") or self._clock.wall(),
             name=printable(mask_urls_in(name)) or None,
-            signals=" ".join(sorted(signals_of((), robots_tags(response), self._token))) or None,
+            signals=its_signals,
         )
 
     async def missing(self, path: str, size: int) -> bool:

@@ -1,4 +1,4 @@
-"""Keeps each answer but a file's in archive/, before anything is made of it."""
+"""Keeps each answer but a file's or a reserved one in archive/, before anything is made of it."""
 
 import logging
 from typing import Self
@@ -127,6 +127,8 @@ class Archive:
 
 
 def _is_kept(request: Request) -> bool:
+    if context_of(request).reservation:
+        return False
     plan = context_of(request).body
     is_file = request.meta.get("body_file") or (plan and plan.place is not BodyPlace.MEMORY)
     return not is_file and request.url.startswith(("http://", "https://"))

@@ -1,5 +1,6 @@
 """What a run records about how it was started, for the report."""
 
+import json
 import platform
 from typing import Any
 
@@ -8,7 +9,8 @@ from scrapy import Spider
 from scrapy.settings import BaseSettings
 
 from politespiders import __version__
-from politespiders.config import DEFAULTS
+from politespiders.config import DEFAULTS, Config
+from politespiders.http.handlers import other_handlers
 from politespiders.policy.secrets import SECRET_NAME, mask
 from politespiders.spiders.base import PoliteSpider
 
@@ -38,10 +40,16 @@ def arguments_of(spider: Spider) -> dict[str, str]:
     return {name: value for name, value in vars(spider).items() if isinstance(value, str) and not name.startswith("_")}
 
 
-def details(settings: BaseSettings, kept: dict[str, str], arguments: dict[str, str]) -> dict[str, Any]:
+def details(settings: BaseSettings, config: Config, kept: dict[str, str], arguments: dict[str, str]) -> dict[str, Any]:
     """`kept` are the settings that come from an earlier run."""
+    reported = {name: mask(str(settings[name])) for name in _REPORTED if settings[name] is not None}
+    if "POLITE_USE" in reported:
+        reported["POLITE_USE"] = ",".join(sorted(config.uses))
+    if config.limits.site_delays:
+        reported["DOWNLOAD_SLOTS"] = json.dumps({site: {"delay": n} for site, n in config.limits.site_delays.items()})
     return {
-        "settings": {name: mask(str(settings[name])) for name in _REPORTED if settings[name] is not None} | kept,
+        "settings": reported | kept,
+        "other_handlers": sorted(set(other_handlers(settings).values())),
         "arguments": {k: "***" if SECRET_NAME.fullmatch(k) else mask(v)[:2000] for k, v in arguments.items()},
         "versions": {"politespiders": __version__, "Scrapy": scrapy.__version__, "Python": platform.python_version()},
     }

@@ -30,8 +30,10 @@ from politespiders.extensions.summary import Summary
 from politespiders.http.addresses import Addresses
 from politespiders.policy.errors import InputError
 from politespiders.policy.secrets import mask
+from politespiders.policy.wishes import uses_of
 from politespiders.politeness.leases import Leases
 from politespiders.politeness.pacer import Pacer
+from politespiders.politeness.wishes import Wishes
 from politespiders.scheduler.project_scheduler import pace_project_scheduler
 from politespiders.store import archive, requests, sites
 from politespiders.store.clocks import Clocks
@@ -56,6 +58,7 @@ class Lifecycle:
         writer: Writer,
         leases: Leases,
         pacer: Pacer,
+        wishes: Wishes,
         addresses: Addresses,
         backlog: Backlog,
         summary: Summary,
@@ -69,6 +72,7 @@ class Lifecycle:
         self._writer = writer
         self._leases = leases
         self._pacer = pacer
+        self._wishes = wishes
         self._addresses = addresses
         self._backlog = backlog
         self._summary = summary
@@ -89,6 +93,7 @@ class Lifecycle:
             part(crawler, Writer),
             part(crawler, Leases),
             part(crawler, Pacer),
+            part(crawler, Wishes),
             part(crawler, Addresses),
             part(crawler, Backlog),
             part(crawler, Summary),
@@ -155,13 +160,16 @@ class Lifecycle:
             collection.set_note("identity", collection.note("identity") or token_hex(8))
             # Each run records the settings in force, so the last one speaks for all.
             earlier = collection.last_settings()
-            kept = self._pacer.keep_pace({name: earlier[name] for name in earlier if not is_named(settings, name)})
-            run = collection.start_run(spider.name, details(settings, kept, arguments_of(spider)))
+            unnamed = {name: earlier[name] for name in earlier if not is_named(settings, name)}
+            kept = self._pacer.keep_pace(unnamed) | self._wishes.keep_uses(unnamed)
+            run = collection.start_run(spider.name, details(settings, self._config, kept, arguments_of(spider)))
             requests.adopt_open(collection.db)
             if not self._config.built_in:
                 sites.clear_holds(collection.db)
         for name, value in kept.items():
             self._console.say(f"Keeping this collection's {name}={value}. To change it, add -s {name}=...")
+        if earlier and self._wishes.uses - uses_of(earlier.get("POLITE_USE", "")):
+            self._console.remark("POLITE_USE binds from this run on. What earlier runs kept stays, with its signals.")
         if collection.db.shared:
             self._clock.correct(collection.db.now)
         return run

@@ -1,5 +1,6 @@
 """Asking whether an answer has changed, in place of asking for it."""
 
+from scrapy import Request
 from scrapy.http import Response
 
 from politespiders.http.headers import header
@@ -12,3 +13,8 @@ def validators_of(response: Response) -> UrlNotes:
 
 def conditions_for(notes: UrlNotes) -> dict[str, str]:
     return {"If-None-Match": notes.etag, "If-Modified-Since": notes.last_modified}
+
+
+def drop_conditions(request: Request) -> None:
+    for name in ("If-None-Match", "If-Modified-Since"):
+        request.headers.pop(name, None)

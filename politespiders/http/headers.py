@@ -15,12 +15,8 @@ def header(message: Request | Response, name: str) -> str:
     return value.decode(errors="replace")
 
 
-def robots_tags(response: Response) -> list[str]:
-    """What its headers ask of robots, as values of X-Robots-Tag."""
-    tags = [tag.decode(errors="replace") for tag in response.headers.getlist("X-Robots-Tag")]
-    if header(response, "TDM-Reservation") == "1":
-        tags.append("tdm-reservation")
-    return tags
+def header_values(response: Response, name: str) -> list[str]:
+    return [value.decode(errors="replace") for value in response.headers.getlist(name)]
 
 
 def take_login(url: str) -> tuple[str, dict[str, str | bytes]]:

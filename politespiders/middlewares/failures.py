@@ -57,10 +57,10 @@ class FailureMiddleware:
         if not self._state.is_open:
             return response
         self._log.exchange(request).status = response.status
-        failure = response_failure(response)
-        check = context_of(request).check
-        if check:
-            in_content = await check.judge(response)
+        context = context_of(request)
+        failure = response_failure(response) or context.reservation
+        if context.check and not context.reservation:
+            in_content = await context.check.judge(response)
             if in_content and not (failure and failure.reason is Reason.CHALLENGE):
                 failure = in_content  # which says more than the status
         if not failure and not request.meta.get("dont_redirect"):

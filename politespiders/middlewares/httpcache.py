@@ -17,7 +17,7 @@ from politespiders.core.state import RunState
 from politespiders.http.failures import lacks_its_end
 from politespiders.policy.errors import InputError
 from politespiders.policy.failures import Kind, Reason
-from politespiders.policy.purpose import Purpose
+from politespiders.policy.purpose import SITE_FILES
 from politespiders.politeness.known_rules import LIFETIME
 
 _NEVER_STORED = (Reason.CHALLENGE, Reason.INVALID_CONTENT, Reason.TOO_LARGE)
@@ -80,7 +80,7 @@ class _GuardedStorage:
             return None
         response: Response | None = self._storage.retrieve_response(spider, request)
         # In this mode robots.txt is only read because something is about to be sent, and that needs today's rules.
-        must_be_fresh = self._mode is CacheMode.USE and context_of(request).purpose is Purpose.ROBOTS
+        must_be_fresh = self._mode is CacheMode.USE and context_of(request).purpose in SITE_FILES
         if must_be_fresh and time.time() - request.meta.get("cache_timestamp", 0) >= LIFETIME:
             return None
         return response
@@ -97,7 +97,7 @@ class _GuardedStorage:
         context = context_of(request)
         if context.failure and (context.failure.kind is Kind.TRANSIENT or context.failure.reason in _NEVER_STORED):
             return False
-        if response.status == 304 or lacks_its_end(response):
+        if context.reservation or response.status == 304 or lacks_its_end(response):
             return False
         place = context.body.place if context.body else BodyPlace.MEMORY
         if response.status == 206 and place is not BodyPlace.FILE:

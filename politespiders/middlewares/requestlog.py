@@ -12,7 +12,8 @@ from politespiders.core.state import RunState
 from politespiders.exceptions import NotSent
 from politespiders.http.headers import header
 from politespiders.policy.failures import Failure, Kind, Reason
-from politespiders.policy.purpose import Purpose
+from politespiders.policy.purpose import SITE_FILES
+from politespiders.policy.urls import needs_no_network
 from politespiders.politeness.holds import Holds
 from politespiders.politeness.request_log import RequestLog
 from politespiders.store.requests import NO_ANSWER_YET, Exchange, Source
@@ -39,8 +40,10 @@ class RequestLogMiddleware:
         if "cached" in response.flags and exchange.source is Source.NONE:
             exchange.source = Source.CACHE
         self._log.finish(request, response)
-        if exchange.source is not Source.NONE:  # else some other middleware made it up
+        if exchange.source is not Source.NONE:
             self._add_row(request, exchange)
+        elif not needs_no_network(request.url):
+            self._log.note_unseen_answer()
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
@@ -61,7 +64,7 @@ class RequestLogMiddleware:
     def _note_deferral(self, request: Request, exchange: Exchange, failure: Failure) -> None:
         context = context_of(request)
         # A queue that keeps the request puts its site on hold itself, and so does the page that needed the robots.txt.
-        if context.can_go_back or context.purpose is Purpose.ROBOTS:
+        if context.can_go_back or context.purpose in SITE_FILES:
             return
         if failure.reason is Reason.CACHE_MISS:
             self._add_row(request, exchange)

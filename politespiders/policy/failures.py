@@ -34,6 +34,7 @@ class Reason(StrEnum):
     ROBOTS_DISALLOWED = auto()
     FORBIDDEN = auto()
     CHALLENGE = auto()
+    RIGHTS_RESERVED = auto()
     NO_IDENTITY = auto()
     PRIVATE_ADDRESS = auto()
     VISIT_TIME = auto()
@@ -68,6 +69,7 @@ REASONS: dict[str, tuple[Reason, ...]] = {
         Reason.ROBOTS_DISALLOWED,
         Reason.FORBIDDEN,
         Reason.CHALLENGE,
+        Reason.RIGHTS_RESERVED,
         Reason.NO_IDENTITY,
         Reason.PRIVATE_ADDRESS,
     ),

@@ -34,6 +34,7 @@ class RequestLog:
         self._pacer = pacer
         self._clock = clock
         self._numbers = count(1)
+        self._has_unseen_answers = False
         self._with_spider: dict[int, Exchange] = {}  # by task
 
     @classmethod
@@ -103,6 +104,12 @@ class RequestLog:
             signals.exchange_finished, request=request, response=response, exchange=exchange
         )
         return exchange
+
+    def note_unseen_answer(self) -> None:
+        """A middleware has answered a request itself, perhaps from a browser of its own."""
+        if not self._has_unseen_answers:
+            self._has_unseen_answers = True
+            self._writer.later(self._writer.collection.add_detail, self._writer.run, "has_unseen_answers", True)
 
     def add_row(self, exchange: Exchange) -> None:
         self._writer.rows.add(exchange)

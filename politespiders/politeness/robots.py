@@ -27,7 +27,7 @@ from politespiders.store import sites
 from politespiders.store.sites import RobotsCopy
 
 logger = logging.getLogger(__name__)
-_UNREACHABLE_FOR = 600.0
+UNREACHABLE_FOR = 600.0
 ReadTask = asyncio.Task[Exception | None]  # its result is what kept it from reading, if anything did
 
 
@@ -48,6 +48,7 @@ class Robots:
         writer: Writer,
         clock: Clock,
     ) -> None:
+        self.copies_since = 0.0  # older ones are not believed
         self.looking_up = 0  # reads that still wait for the collection's copy
         self._crawler = crawler
         self._config = config
@@ -59,7 +60,6 @@ class Robots:
         self._clock = clock
         self._under_way: dict[str, _Read] = {}  # by origin
         self._direct: set[str] = set()  # origins whose robots.txt a middleware of the project's could not deal with
-        self._copies_since = 0.0
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -75,7 +75,7 @@ class Robots:
         )
 
     def ignore_stored_copies(self) -> None:
-        self._copies_since = self._clock.wall()
+        self.copies_since = self._clock.wall()
 
     def waits_for_page(self, request: Request) -> bool:
         """Whether its robots.txt must follow this request, from where that has passed the project's middlewares."""
@@ -161,7 +161,7 @@ class Robots:
 
     async def _get(self, download: RobotsDownload, origin: str) -> None:
         copy = await self._stored_copy(origin)
-        if copy and copy.fetched_at > max(self._clock.wall() - LIFETIME, self._copies_since):
+        if copy and copy.fetched_at > max(self._clock.wall() - LIFETIME, self.copies_since):
             await self._learn(download.page, [origin], copy)
             return
         answer = await download.get(reread=copy is not None)
@@ -192,7 +192,7 @@ class Robots:
         copy = RobotsCopy(fetched_at, answer.status, str(answer.problem or "") or None, answer.body)
         if self._config.cache is not CacheMode.ONLY:  # a replay's copy may be of any age
             for origin in answer.origins:
-                self._writer.later(sites.save_robots, self._writer.db, origin, self._pacer.name_of(origin), copy)
+                self._writer.rows.add_robots(origin, self._pacer.name_of(origin), copy)
         return copy
 
     async def _learn(self, page: Request, origins: list[str], copy: RobotsCopy) -> None:
@@ -206,7 +206,7 @@ class Robots:
         if answer.response:
             wish = header(answer.response, "Retry-After")
             asked = retry_after(wish, self._clock.wall(), header(answer.response, "Date"))
-        seconds = _UNREACHABLE_FOR
+        seconds = UNREACHABLE_FOR
         # A short wait is believed once, or a site that never lets us in would be asked without end.
         if asked > seconds or (asked and not self._known.has_asked(page)):
             seconds = max(asked, 1)

@@ -5,8 +5,7 @@ from typing import NamedTuple, Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.http import Headers, Response
-from scrapy.http.request import NO_CALLBACK
+from scrapy.http import Response
 
 from politespiders import _compat
 from politespiders.core.clock import Clock
@@ -17,8 +16,8 @@ from politespiders.exceptions import Failed
 from politespiders.http.addresses import Addresses
 from politespiders.http.download import download
 from politespiders.http.failures import NETWORK_ERRORS
-from politespiders.http.headers import header
 from politespiders.http.redirects import Redirects
+from politespiders.http.site_files import request_beside
 from politespiders.policy.failures import Failure, Kind, Reason
 from politespiders.policy.purpose import Purpose
 from politespiders.policy.redirects import RedirectChain
@@ -28,8 +27,6 @@ from politespiders.policy.urls import origin_of
 
 PATIENCE = 1.0  # with a middleware that holds the request up
 _MOST_REDIRECTS = 10  # RFC 9309 asks for five; past the limit the file counts as absent
-_FROM_THE_PAGE = ("proxy", "proxy_headers", "_auth_proxy", "cookiejar")
-_ABOUT_THE_PAGE = (b"accept", b"content-", b"if-", b"range", b"referer", b"cookie")  # starts of header names
 _META = {
     "download_maxsize": MAX_ROBOTS_BYTES + 1,
     "download_fail_on_dataloss": True,
@@ -131,21 +128,9 @@ class RobotsDownload:
             is_reread=reread,
             is_awaited=self._awaited,
         )
-        route = {name: self.page.meta[name] for name in _FROM_THE_PAGE if name in self.page.meta}
-        meta = context.meta() | _META | route
-        return Request(chain.url, NO_CALLBACK, headers=self._headers(chain.url), meta=meta, dont_filter=True)
-
-    def _headers(self, url: str) -> Headers:
-        page = self.page
-        names = [b"User-Agent", b"Proxy-Authorization"]
-        if origin_of(url) == origin_of(page.url):
-            if self._direct:  # what the middlewares would have added, such as a login
-                names += [name for name in page.headers if not name.lower().startswith(_ABOUT_THE_PAGE)]
-            elif header(page, "Authorization").startswith("Basic "):
-                names.append(b"Authorization")
-        headers = Headers({name: page.headers.getlist(name) for name in names if name in page.headers})
-        headers["Accept"] = "text/plain,*/*"
-        return headers
+        request = request_beside(self.page, chain.url, context, "text/plain,*/*", self._direct)
+        request.meta.update(_META)
+        return request
 
 
 def _unanswered(origin: str, error: Failed, redirected: bool) -> RobotsAnswer:

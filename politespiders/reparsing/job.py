@@ -14,6 +14,7 @@ from politespiders.crawling.page_lines import Fetch, PageLines, Place
 from politespiders.crawling.parser_choice import ParserChoice
 from politespiders.crawling.parser_job import ParserJob, ParserReply
 from politespiders.crawling.parsers import Parsed, load_parser
+from politespiders.http.header_signals import with_header_signals
 from politespiders.http.headers import header
 from politespiders.policy.result_mask import ResultMask
 from politespiders.readers.html import facts
@@ -44,6 +45,7 @@ class Job(NamedTuple):
     place: Place
     run: int
     duplicate_of: str | None
+    signals: list[str]  # which robots.txt may have given it
     path: Path
     offset: int
     choice: ParserChoice
@@ -57,7 +59,8 @@ class Job(NamedTuple):
         announced = announced_by({name: header(response, name) for name in ("Content-Type", "Content-Disposition")})
         fields = None if self.choice.parser else self.choice.fields
         wanted = partial(facts.page_facts, choice=fields, with_terms=False)
-        page = facts.read(markup_of(response, announced, self.token), wanted)
+        signals = with_header_signals(self.signals, response, self.token)
+        page = facts.read(markup_of(response, announced, signals, self.token), wanted)
         reply = None
         if self.choice.parser:
             reply = ParserJob.of(self.choice.parser, response, {}, self.log_level).run()

@@ -87,6 +87,7 @@ class Reparse:
             place=Place(page.depth, page.referrer, page.seed, page.seed_id),
             run=page.run,
             duplicate_of=page.duplicate_of,
+            signals=(page.signals or "").split(),
             path=self._archive / archive.file_name(self._identity, page.run, page.file),
             offset=page.offset,
             choice=self._choice,

@@ -30,6 +30,7 @@ _NEXT = {
     "robots_disallowed": "robots.txt rules it out. Ask the site's owner, or look for an API or a data dump.",
     "forbidden": "The site denies us access. Ask its owner for permission.",
     "challenge": "The site put up a bot check, which we never evade. Ask its owner for access.",
+    "rights_reserved": "The site reserves it from the use that POLITE_USE names. Ask its owner for a licence.",
     "no_identity": "The request's user agent held no contact address. Add one.",
     "private_address": "A public site led to a private address. If you want it, give it as a seed.",
     "visit_time": "The site takes robots only at certain hours. Run again then.",

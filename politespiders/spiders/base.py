@@ -222,7 +222,7 @@ class PoliteSpider(Spider):
         if await writer.commit(writer.collection.note, note, "host") != self.queue.pace_by:
             await writer.walk(partial(reopen.rename_sites, self.queue))
             await writer.commit(writer.collection.set_note, note, self.queue.pace_by)
-        if Reason.ROBOTS_DISALLOWED in self.retry:  # the user believes that the rules have changed
+        if {Reason.ROBOTS_DISALLOWED, Reason.RIGHTS_RESERVED} & set(self.retry):  # the rules may have changed
             self._robots.ignore_stored_copies()
 
     async def _start_frontier(self, first: bool) -> None:
@@ -301,6 +301,8 @@ class PoliteSpider(Spider):
         outcome = verdict.outcome
         outcome.exchange = self._request_log.kept_for(task)
         self._put_failure_in_row(outcome)
+        if outcome.exchange and outcome.gist and outcome.notes:  # only now is its <meta> known
+            outcome.exchange.signals = outcome.notes.reserved
         if verdict.items and self.pipeline_results:
             self.pipeline_results.expect(outcome)
             return verdict.items

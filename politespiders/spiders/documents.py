@@ -6,12 +6,14 @@ from typing import Any
 from scrapy import Request
 from scrapy.http import Response
 
+from politespiders.core.context import context_of_answer
 from politespiders.crawling.verdict import Verdict
 from politespiders.documents.downloads import FILE_HEADERS, Downloads
 from politespiders.http.conditions import conditions_for, validators_of
 from politespiders.policy.failures import Failure
 from politespiders.policy.purpose import Purpose
 from politespiders.policy.secrets import mask_url
+from politespiders.policy.wishes import reservations_in
 from politespiders.spiders.base import PoliteSpider
 from politespiders.store import changes, files, files_table
 from politespiders.store.database import last_id
@@ -65,7 +67,8 @@ class DocumentSpider(PoliteSpider):
         if isinstance(file, Failure):
             return Verdict(self.failed(task, file))
         self._stored[task.key] = file
-        notes = validators_of(response)._replace(bare=task.notes.bare, validated=_mark_of(chain.url))
+        reserved = reservations_in(context_of_answer(response).signals)
+        notes = validators_of(response)._replace(bare=task.notes.bare, validated=_mark_of(chain.url), reserved=reserved)
         has_changed = bool(held and held.sha256 != file.sha256)
         return Verdict(Outcome(task, UrlState.FETCHED, notes=notes, purpose=Purpose.FILE, has_changed=has_changed))
 

@@ -32,12 +32,13 @@ class ArchivedPage(NamedTuple):
     file: int | None
     offset: int | None
     size: int | None
+    signals: str | None
 
 
 def standing(db: Database) -> Iterator[ArchivedPage]:
     sql = (
         f"SELECT u.id, u.url, u.depth, (SELECT url FROM urls WHERE key = u.parent), {SEED_URL}, {SEED_ID},"
-        f" {ORIGINAL_URL}, r.run, r.archive_file, r.archive_offset, r.bytes"
+        f" {ORIGINAL_URL}, r.run, r.archive_file, r.archive_offset, r.bytes, r.signals"
         f" {_PAGES} AND u.gone = 0 AND u.id > ?"
     )
     for rows in db.pages(sql, size=500):

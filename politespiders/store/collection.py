@@ -91,6 +91,11 @@ class Collection:
         )
         return run
 
+    def add_detail(self, run: int, name: str, value: object) -> None:
+        """What has turned out since the run's start."""
+        details = json.loads(self.db.value("SELECT details FROM runs WHERE id = ?", run))
+        self.db.run("UPDATE runs SET details = ? WHERE id = ?", json.dumps(details | {name: value}), run)
+
     def beat(self, run: int, commits: int = 0) -> None:
         """A sign of life, with the number of the run's transaction that gives it."""
         self.db.run(f"UPDATE runs SET alive_until = {self.db.NOW} + ?, commits = ? WHERE id = ?", LIFE, commits, run)

@@ -54,6 +54,7 @@ class UrlNotes(NamedTuple):
     gist: str = ""  # its digest
     digest: str = ""  # of what a parser of the user's has made of it
     noindex: bool = False
+    reserved: str = ""  # its signals that reserve it from some use
     needs_scripts: bool = False
     etag: str = ""
     last_modified: str = ""

@@ -64,3 +64,19 @@ def on_hold(db: Database) -> set[str]:
     """Sites that some worker has put on hold. One worker's cap is no reason for another."""
     sql = f"SELECT site FROM sites WHERE hold <> 'request_cap' AND (hold_until IS NULL OR hold_until > {db.NOW})"
     return {site for (site,) in db.run(sql)}
+
+
+class TdmCopy(NamedTuple):
+    """A tdmrep.json. The body is empty if the site has none."""
+
+    fetched_at: float
+    body: bytes
+
+
+def save_tdm_file(db: Database, origin: str, copy: TdmCopy) -> None:
+    db.bulk("INSERT INTO tdm_files VALUES {rows} ON CONFLICT DO NOTHING", [(origin, *copy)])
+
+
+def last_tdm_file(db: Database, origin: str) -> TdmCopy | None:
+    rows = db.run("SELECT fetched_at, body FROM tdm_files WHERE origin = ? ORDER BY fetched_at DESC LIMIT 1", origin)
+    return TdmCopy(*rows[0]) if rows else None

@@ -10,4 +10,5 @@ def survey_page(summary: dict[str, Any], inputs: Sequence[str], date: str) -> by
     from politespiders.report.markup import render  # Jinja2 is slow to import
 
     outcomes = [{"label": OUTCOMES[outcome], "sites": sites} for outcome, sites in summary["outcomes"].items()]
-    return render("survey/page.html", summary=summary, outcomes=outcomes, inputs=inputs, date=date)
+    signals = [{"label": signal, "sites": sites} for signal, sites in summary["signals"].items()]
+    return render("survey/page.html", summary=summary, outcomes=outcomes, signals=signals, inputs=inputs, date=date)

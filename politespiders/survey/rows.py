@@ -9,6 +9,7 @@ from politespiders.policy.robots_status import RobotsStatus
 from politespiders.policy.stated_pace import read_delay, read_rate
 from politespiders.policy.text import printable
 from politespiders.policy.urls import resolve, site_of, split_login
+from politespiders.policy.wishes import reservations_in
 
 ABSURD_ABOVE = 86400
 """Seconds. A page a day is a pace; less is a refusal or a slip."""
@@ -40,6 +41,9 @@ class Finding(NamedTuple):
     visit_time: str = ""
     visit_time_state: str = ""
     delay_for_any_agent: bool = False
+    content_signal: str = ""  # the lines as written
+    content_usage: str = ""
+    signals: str = ""  # that they give the front page
 
 
 _WITHOUT_BODY = {
@@ -74,6 +78,18 @@ def _normal(url: str, base: str = "about:blank") -> str:
 
 def _read(body: bytes, user_agent: str) -> Finding:
     lines = AgentLines.of(body, user_agent)
+    wishes = lines.wishes()
+    if not wishes:
+        return _pace(lines)
+    return _pace(lines)._replace(
+        outcome="rules",
+        content_signal=_written(lines.signals),
+        content_usage=_written(lines.usages),
+        signals=reservations_in(wishes.signals_for("/")),
+    )
+
+
+def _pace(lines: AgentLines) -> Finding:
     if not (lines.delays or lines.rates or lines.visits):
         outcome = "rules" if lines.agents else "html" if _HTML.search(lines.text, 0, 4096) else "no_rules"
         return Finding(outcome, lines.group, delay_for_any_agent=lines.delay_for_anyone)
@@ -92,10 +108,14 @@ def _read(body: bytes, user_agent: str) -> Finding:
 
 
 def _slowest(seconds: list[float], written: list[str]) -> tuple[float | None, str, str]:
-    text = _short(" | ".join(dict.fromkeys(written)))
+    text = _written(written)
     if not seconds:
         return None, "invalid" if written else "", text
     return max(seconds), "absurd" if max(seconds) > ABSURD_ABOVE else "valid", text
+
+
+def _written(values: list[str]) -> str:
+    return _short(" | ".join(dict.fromkeys(values)))
 
 
 def _short(text: str) -> str:

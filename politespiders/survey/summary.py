@@ -6,6 +6,7 @@ from itertools import accumulate
 from typing import Any
 
 from politespiders.policy.text import printable
+from politespiders.policy.wishes import OF_ROBOTS_TXT
 from politespiders.survey.rows import ABSURD_ABOVE, OUTCOMES, Finding
 
 # Upper edges, inclusive. Sites choose round numbers, so each popular value ends a bin of its own.
@@ -64,11 +65,18 @@ class Tally:
     def __init__(self) -> None:
         self._outcomes: Counter[str] = Counter()
         self._for_any_agent = 0
+        self._with_content_signal = 0
+        self._with_content_usage = 0
+        self._signals: Counter[str] = Counter()
         self._delay, self._rate, self._visit = _Line(), _Line(), _Line()
 
     def add(self, finding: Finding) -> None:
         self._outcomes[finding.outcome] += 1
         self._for_any_agent += finding.delay_for_any_agent
+        self._with_content_signal += bool(finding.content_signal)
+        self._with_content_usage += bool(finding.content_usage)
+        if finding.signals:
+            self._signals.update(finding.signals.split())
         if finding.crawl_delay_state or finding.request_rate_state or finding.visit_time_state:
             self._delay.add(finding.crawl_delay_state, finding.crawl_delay)
             self._rate.add(finding.request_rate_state, finding.request_rate)
@@ -85,6 +93,9 @@ class Tally:
             "crawl_delay": delay,
             "request_rate": self._rate.distribution(),
             "visit_time": self._visit.counts(),
+            "content_signal": self._with_content_signal,
+            "content_usage": self._with_content_usage,
+            "signals": {signal: self._signals[signal] for signal in OF_ROBOTS_TXT},
         }
 
 
@@ -102,6 +113,11 @@ def describe(summary: dict[str, Any]) -> list[str]:
             text += f"; counted apart: {line['invalid']:,} invalid, {line['absurd']:,} above a day"
         lines.append(text + ".")
     lines.append(f"With a Crawl-delay line for any agent: {summary['with_delay_for_any_agent']:,}.")
+    signals = ", ".join(f"{sites:,} {signal}" for signal, sites in summary["signals"].items())
+    lines.append(
+        f"Content-Signal: {summary['content_signal']:,}. Content-Usage: {summary['content_usage']:,}."
+        f" On front pages: {signals}."
+    )
     if summary["damaged"]:
         lines.append(f"Damaged records or unreadable files passed over: {summary['damaged']:,}.")
     lines.append(f"Wrote {summary['csv']} and {summary['html']}.")

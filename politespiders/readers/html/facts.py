@@ -1,6 +1,6 @@
 """What each caller wants of a page, as plain data that can pass between processes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple, TypeVar
 
 from selectolax.lexbor import SelectolaxError
@@ -16,7 +16,7 @@ class Markup(NamedTuple):
     body: bytes
     url: str
     content_type: str = ""
-    robots_tags: Sequence[str] = ()  # the values of the X-Robots-Tag headers
+    signals: Collection[str] = ()  # of its site and its headers
     agent: str = ""  # our lower-case product token
 
 
@@ -43,6 +43,7 @@ class LandingFacts(NamedTuple):
 class FrontPageFacts(NamedTuple):
     terms_url: str | None
     feeds: list[dict[str, str]]
+    signals: list[str]
 
 
 def read(markup: Markup, facts: Callable[[Page], T], only_small: bool = False) -> T:
@@ -64,9 +65,13 @@ def page_facts(page: Page, *, choice: FieldChoice | None, with_terms: bool) -> P
     return PageFacts(page.follow, page.nofollow, page.refresh, terms_url, page.signals, link_texts, fields)
 
 
+def signal_facts(page: Page) -> list[str]:
+    return page.signals
+
+
 def landing_facts(page: Page) -> LandingFacts:
     return LandingFacts(page.citation_pdf_url, page.refresh)
 
 
 def front_page_facts(page: Page) -> FrontPageFacts:
-    return FrontPageFacts(page.terms_url, page.feeds())
+    return FrontPageFacts(page.terms_url, page.feeds(), page.signals)

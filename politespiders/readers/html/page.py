@@ -1,7 +1,7 @@
 """An HTML page, parsed once: its links, what it asks of robots, and its fields."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from functools import cached_property, lru_cache
 from typing import Any
 from urllib.parse import quote_from_bytes
@@ -38,7 +38,7 @@ _OAI = re.compile(r"/oai(?:2|-?pmh)?(?:/request)?/?(?:\?|$)|[?&]verb=Identify", 
 class Page:
     """Some markup takes the parser minutes or gigabytes. With `only_small`, what might do so raises `NotSmall`.
 
-    `robots_tags` are the values of the X-Robots-Tag headers, and `agent` is our lower-case product token.
+    `signals` are those of its site and its headers, and `agent` is our lower-case product token.
     """
 
     def __init__(
@@ -46,7 +46,7 @@ class Page:
         body: bytes,
         url: str,
         content_type: str = "",
-        robots_tags: Sequence[str] = (),
+        signals: Collection[str] = (),
         agent: str = "",
         *,
         only_small: bool = False,
@@ -73,7 +73,7 @@ class Page:
         self._folder = self._base.partition("?")[0].rpartition("/")[0] + "/"
 
         self._meta = list(self._read_meta())
-        self.signals: list[str] = sorted(signals_of(self._meta, robots_tags, agent))
+        self.signals: list[str] = sorted(signals_of(self._meta, signals, agent))
         refresh = _REFRESH.match(self._first_meta("refresh"))
         target = self._address(refresh[1] or refresh[2] or refresh[3]) if refresh else None
         self.refresh: str | None = target if target != own_url else None

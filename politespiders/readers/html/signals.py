@@ -1,7 +1,9 @@
 """What a page asks of robots, in <meta> and in X-Robots-Tag."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+
+from politespiders.policy.wishes import TDM_RESERVATION, with_tdm_value
 
 _FLAGS = {
     "noindex",
@@ -13,27 +15,26 @@ _FLAGS = {
     "notranslate",
     "noai",
     "noimageai",
-    "tdm-reservation",
+    TDM_RESERVATION,
 }
 # These take a value after a colon. Any other word before a colon names a robot.
 _WITH_VALUE = {"max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"}
 _PREFIX = re.compile(r"\s*([a-z][\w.-]*)\s*:")
 
 
-def signals_of(meta: Iterable[tuple[str, str]], robots_tags: Iterable[str], agent: str) -> set[str]:
-    """The signals meant for every robot or for `agent`. `meta` holds lower-case names with their contents."""
-    signals: set[str] = set()
+def signals_of(meta: Iterable[tuple[str, str]], given: Collection[str], agent: str) -> set[str]:
+    """Those `given` by its site and its headers, and those in `meta`, which holds lower-case names with contents."""
+    signals = set(given)
     for name, content in meta:
         if name in ("robots", "x-robots-tag") or (agent and name == agent):
-            signals |= _directives(content, agent)
-        elif name == "tdm-reservation" and content == "1":
-            signals.add(name)
-    for value in robots_tags:
-        signals |= _directives(value, agent)
+            signals |= directives(content, agent)
+        elif name == TDM_RESERVATION:
+            signals = with_tdm_value(signals, content)
     return signals
 
 
-def _directives(value: str, agent: str) -> set[str]:
+def directives(value: str, agent: str) -> set[str]:
+    """Those meant for every robot or for `agent`."""
     words: set[str] = set()
     for_us = True
     for part in value.lower().replace(";", ",").split(","):
