@@ -1,4 +1,7 @@
+import shutil
+import sys
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 
@@ -37,4 +40,17 @@ def either(request, job):
     """A job on each database."""
     if request.param == "postgres":
         job.settings |= {"POLITE_DATABASE": request.getfixturevalue("database"), "POLITE_COLLECTION": "either"}
+    return job
+
+
+@pytest.fixture
+def theirs(job):
+    """Another project, with the one line added."""
+    shutil.copy(Path(__file__).parent / "support/their_spiders.py", job.home / "their_spiders.py")
+    (job.home / "their_settings.py").write_text(
+        'SPIDER_MODULES = ["their_spiders"]\nLOG_LEVEL = "WARNING"\nFEEDS = {"items.jsonl": {"format": "jsonl"}}\n'
+        'FEED_MODE = "append"\nADDONS = {"politespiders.Addon": 0}\n'
+    )
+    (job.home / "scrapy.cfg").write_text("[settings]\ndefault = their_settings\n")
+    job.program = [sys.executable, "-m", "scrapy"]
     return job

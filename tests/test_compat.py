@@ -10,6 +10,7 @@ from pydispatch import dispatcher
 from scrapy.core import engine
 from scrapy.core.downloader import Downloader, middleware
 from scrapy.downloadermiddlewares import cookies
+from scrapy.extensions.throttle import AutoThrottle
 
 import politespiders
 from politespiders import _compat
@@ -26,6 +27,9 @@ from tests.support.parts import FakeCrawler
         (engine.ExecutionEngine, 'self._stop_mode == "fast"'),
         (Downloader.fetch, "self.middleware.download_async(self._enqueue_request, request)"),
         (cookies._is_public_domain, "_split_domain(domain)"),
+        (AutoThrottle._response_downloaded, "self._adjust_delay(slot, latency, response)"),
+        (AutoThrottle._adjust_delay, "max(self.mindelay, new_delay)"),
+        (aiohttp.BaseConnector.connect, "key = req.connection_key"),
         (aiohttp.ClientSession._request, "self._retry_connection"),
     ],
 )

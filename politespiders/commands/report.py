@@ -5,13 +5,14 @@ from politespiders.command import Answer, PoliteCommand
 
 class Command(PoliteCommand):
     def short_desc(self) -> str:
-        return "Audit a crawl's pace, and rewrite its report.html"
+        return "Audit a crawl, and rewrite its report.html"
 
     def answer(self, args: list[str]) -> Answer:
         from pathlib import Path
         from tempfile import mkdtemp
 
         from politespiders.report import verdict
+        from politespiders.report.methods import methods
         from politespiders.report.page import REPORT_NAME, write_report
         from politespiders.store.lookup import existing, is_writable
 
@@ -23,7 +24,7 @@ class Command(PoliteCommand):
         words = {
             "verdict": verdict.headline(figures),
             "cautions": list(verdict.cautions(figures)),
-            "methods": verdict.methods(figures),
+            "methods": methods(figures),
             "html": str(page),
         }
         return words | figures.to_json(), [*verdict.describe(figures), f"The whole report is in {page}"]

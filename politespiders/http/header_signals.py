@@ -8,12 +8,12 @@ from politespiders.http.headers import header, header_values
 from politespiders.policy.wishes import content_signal, content_usage, with_tdm_value
 from politespiders.readers.html.signals import directives
 
-_NAMES = {b"X-Robots-Tag", b"Tdm-Reservation", b"Content-Signal", b"Content-Usage"}  # as Scrapy spells them
+_NAMES = {b"x-robots-tag", b"tdm-reservation", b"content-signal", b"content-usage"}
 
 
 def with_header_signals(of_site: Collection[str], response: Response, token: str) -> frozenset[str]:
     """`of_site` are the signals that its robots.txt and tdmrep.json give the URL."""
-    if _NAMES.isdisjoint(response.headers):
+    if _NAMES.isdisjoint(map(bytes.lower, response.headers)):
         return frozenset(of_site)
     signals = with_tdm_value(of_site, header(response, "TDM-Reservation"))
     for value in header_values(response, "X-Robots-Tag"):

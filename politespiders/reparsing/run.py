@@ -11,12 +11,12 @@ from politespiders.config import Config
 from politespiders.core.readers import page_limits
 from politespiders.crawling.page_lines import Place
 from politespiders.crawling.parser_choice import ParserChoice
-from politespiders.policy.identity import product_token
 from politespiders.policy.secrets import mask_url
 from politespiders.processes.pool import ProcessPool
 from politespiders.processes.process import Limits, Overrun
 from politespiders.readers.html.limits import PageTooLarge
 from politespiders.reparsing.job import Job, Reparsed, Unreadable, set_up
+from politespiders.report.run_terms import token_in
 from politespiders.store import archive, archived_pages
 from politespiders.store.archived_pages import ArchivedPage
 from politespiders.store.collection import Collection
@@ -47,7 +47,7 @@ class Reparse:
         self._pool = ProcessPool(processes)
         self._log_level = log_level
         self._mask = Queue(self._db, "site").mask_of_seeds()
-        self._token = _token_of(collection)
+        self._token = token_in(collection.last_settings())
         self.tally = Tally(gone=archived_pages.gone(self._db))
 
     async def write(self, file: IO[bytes]) -> None:
@@ -111,9 +111,3 @@ class Reparse:
             return limits
         memory = self._config.parser_memory
         return Limits(seconds=self._config.parser_timeout, memory=memory and max(memory, limits.memory))
-
-
-def _token_of(collection: Collection) -> str:
-    """Our name in the crawl, as a page may have signals for it."""
-    settings = collection.last_settings()
-    return product_token(settings.get("ROBOTSTXT_USER_AGENT") or settings.get("USER_AGENT", ""))

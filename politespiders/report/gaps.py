@@ -1,17 +1,22 @@
 """The audit of the pace. It goes by the logged times alone, not by the gaps that the crawler believed it had left."""
 
 from array import array
-from collections import defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from math import inf
 from operator import le
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from politespiders.policy.pace import LONG_DELAY, PaceRule
+from politespiders.policy.purpose import SITE_FILES, Purpose
+from politespiders.report.run_terms import RunTerms
+from politespiders.store.history import Sent
 
 TOLERANCE = 0.001
 MOST_POINTS = 100
 MOST_EXAMPLES = 5
+_NUMBERS = 5
 
 
 class Gap(NamedTuple):
@@ -29,7 +34,7 @@ class Audit:
 
     requests: int = 0
     pages: int = 0  # requests for anything but robots.txt
-    failed: int = 0
+    failed_at: list[float] = field(default_factory=list)
     size: int = 0
     violations: int = 0
     min_gap: float | None = None
@@ -38,70 +43,68 @@ class Audit:
     points: list[Gap] = field(default_factory=list)  # the tightest gap of each stretch of requests
     examples: list[Gap] = field(default_factory=list)  # the first violations
     latest_page: float = -inf
-    # Four numbers for each request: start, end, required gap and stated gap.
+    # For each request: its start and end, the gap required since the last answer, the gap stated, and the site's own.
     numbers: "array[float]" = field(default_factory=lambda: array("d"))
+    is_page: bytearray = field(default_factory=bytearray)
 
     @property
     def starts(self) -> Sequence[float]:
-        return self.numbers[::4]
+        return self.numbers[::_NUMBERS]
+
+    @property
+    def failed(self) -> int:
+        return len(self.failed_at)
+
+    def add(self, sent: Sent, run: RunTerms, asked: float) -> None:
+        """The site had `asked` for this delay. What the row says of its gap can only add to that and to the run's."""
+        least = max(sent.stated_gap or 0.0, run.limits.delay_of(sent.site))
+        required = sent.required_gap
+        # Where a request need not wait for the answer before it, AutoThrottle's delay is no gap between the two.
+        is_unbound = not least and sent.pace_rule == PaceRule.AUTOTHROTTLE and run.is_parallel
+        if is_unbound or required is None or not least <= required < inf:
+            required = least
+        stated = max(least, asked)
+        is_page = sent.purpose != Purpose.ROBOTS
+        self.numbers.extend((sent.time, sent.time + (sent.seconds or 0.0), required, stated, asked))
+        self.is_page.append(is_page)
+        self.size += sent.bytes or 0
+        if is_page and sent.time > self.latest_page:
+            self.latest_page = sent.time
+            self.stated = stated
+        if sent.reason and not (sent.purpose in SITE_FILES and sent.reason == "not_found"):
+            self.failed_at.append(sent.time)
 
     def judge(self) -> None:
-        starts, ends, requireds, stateds = (self.numbers[column::4] for column in range(4))
-        self.requests = len(starts)
+        """Once all have been added."""
+        self.requests = len(self.is_page)
+        self.pages = self.is_page.count(1)
+        stretch = -(-(self.requests - 1) // MOST_POINTS) or 1
+        gaps = self._gaps()
+        for _ in range(1, self.requests, stretch):
+            some = list(islice(gaps, stretch))
+            self.points.append(min(some, key=lambda gap: gap.observed - gap.required))
+            broken = [gap for gap in some if gap.violation]
+            self.violations += len(broken)
+            self.examples += broken[: MOST_EXAMPLES - len(self.examples)]
+            least = min(gap.observed for gap in some)
+            self.min_gap = least if self.min_gap is None else min(self.min_gap, least)
+
+    def _gaps(self) -> Iterator[Gap]:
+        starts, ends, requireds, stateds, askeds = (self.numbers[column::_NUMBERS] for column in range(_NUMBERS))
         order: Sequence[int] = range(self.requests)
         if not all(map(le, starts, islice(starts, 1, None))):  # rows are logged as they end
             order = sorted(order, key=starts.__getitem__)
-        last_end, least, least_stated = ends[order[0]], inf, inf
-        stretch = -(-(self.requests - 1) // MOST_POINTS) or 1
-        for first in range(1, self.requests, stretch):
-            tightest, point = inf, (0.0, 0.0, 0.0, False)
-            for at in order[first : first + stretch]:
-                start, required, stated = starts[at], requireds[at], stateds[at]
-                gap = start - last_end
-                if gap < 0 and not stated:  # where no pace is stated, the user may ask for several at once
-                    gap = required = 0.0
-                slack = gap - required
-                if slack < tightest:
-                    tightest, point = slack, (start, gap, required, slack < -TOLERANCE)
-                if slack < -TOLERANCE:
-                    self.violations += 1
-                    if self.violations <= MOST_EXAMPLES:
-                        self.examples.append(Gap(start, gap, required, True))
-                if gap < least:
-                    least = gap
-                if stated < least_stated:
-                    least_stated = stated
-                if ends[at] > last_end:
-                    last_end = ends[at]
-            self.points.append(Gap._make(point))
-        if self.points:
-            self.min_gap, self.least_stated = least, least_stated
-
-
-def audit(
-    parts: Iterable[Sequence[tuple[Any, ...]]], parallel_runs: Container[int] = ()
-) -> tuple[dict[str, Audit], Sequence[float]]:
-    """Each site's audit, and the times of the requests that failed. The rows are those of `history.sent`.
-
-    In `parallel_runs` the user asked for several requests at once to sites that state no pace. There a request
-    need not wait for the answer before it, so AutoThrottle's delay is no gap that the log could be held to.
-    """
-    sites: defaultdict[str, Audit] = defaultdict(Audit)
-    failed_at = array("d")
-    for rows in parts:
-        for _, time, seconds, required, stated, name, purpose, reason, size, run, rule in rows:
-            site, stated, is_page = sites[name], stated or 0.0, purpose != "robots"
-            unbound = not stated and rule == "autothrottle" and run in parallel_runs
-            if unbound or required is None or not stated <= required < inf:
-                required = stated
-            site.numbers.extend((time, time + (seconds or 0.0), required, stated))
-            site.pages += is_page
-            site.size += size or 0
-            if is_page and time > site.latest_page:
-                site.latest_page, site.stated = time, stated
-            if reason and (is_page or reason != "not_found"):  # a site need not have a robots.txt
-                site.failed += 1
-                failed_at.append(time)
-    for site in sites.values():
-        site.judge()
-    return dict(sites), failed_at
+        self.least_stated = min(map(stateds.__getitem__, order[1:]), default=None)
+        last_end = last_page_end = ends[order[0]]
+        for at in order[1:]:
+            asked = askeds[at]
+            if asked > LONG_DELAY:  # which a rereading of robots.txt does not restart
+                asked -= last_end - last_page_end
+            required = max(requireds[at], asked)
+            gap = starts[at] - last_end
+            if gap < 0 and not stateds[at]:  # where no pace is stated, the user may ask for several at once
+                gap = required = 0.0
+            yield Gap(starts[at], gap, required, gap - required < -TOLERANCE)
+            last_end = max(last_end, ends[at])
+            if self.is_page[at]:
+                last_page_end = last_end

@@ -8,6 +8,7 @@ from politespiders.report import advice, verdict
 from politespiders.report.charts import gap_chart, time_chart
 from politespiders.report.figures import MANY_PAGES, Figures, SiteFigures, gather
 from politespiders.report.gaps import MOST_POINTS
+from politespiders.report.methods import methods
 from politespiders.report.site_list import site_entries
 from politespiders.store import history
 from politespiders.store.collection import Collection
@@ -54,12 +55,13 @@ def write_report(
         tone=_tone(figures, cautions),
         sites=sites,
         sites_left_out=len(figures.asked) - len(sites),
+        breaching_sites=[site for site in figures.sites if site.permission.examples],
         busy_sites=[site for site in figures.sites if site.audit.pages > MANY_PAGES],
         failures=_failures(collection.db, figures),
         waiting_sites=_waiting_sites(figures),
         waiting_reasons=_waiting_reasons(figures),
         runs=_runs(figures),
-        methods=verdict.methods(figures),
+        methods=methods(figures),
         advice=advice,
         gap_chart=gap_chart,
         time_chart=time_chart,
@@ -73,7 +75,8 @@ def write_report(
 
 
 def _tone(figures: Figures, cautions: list[str]) -> str:
-    if figures.violations:
+    is_forbidden = any(site.permission.disallowed and not site.notes.waived for site in figures.sites)
+    if figures.violations or figures.outside_hours or figures.crowded or is_forbidden:
         return "bad"
     if cautions:
         return "mixed"

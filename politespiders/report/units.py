@@ -27,3 +27,7 @@ def moment(time: float) -> str:
 def some(names: Sequence[object], most: int = 5) -> str:
     listed = ", ".join(map(str, names[:most]))
     return listed if len(names) <= most else f"{listed} and {len(names) - most:,} more"
+
+
+def numbered(runs: Sequence[int]) -> str:
+    return f"run{'s' * (len(runs) > 1)} {some(runs)}"

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from politespiders.store.database import Database, Row
 from politespiders.store.folder import in_use
 
-_SENT = "time, seconds, required_gap, stated_gap, site, purpose, reason, bytes, run, pace_rule"
 RUNNING = "running"
 CUT_SHORT = "cut_short"
 
@@ -22,6 +21,34 @@ class PastRun(NamedTuple):
     settings: dict[str, str]
     arguments: dict[str, str]
     versions: dict[str, str]
+    other_handlers: list[str] | None  # download handlers that are not ours; None if the run did not say
+    has_unseen_answers: bool  # which a middleware gave in place of the network
+
+
+class Sent(NamedTuple):
+    """A row of the log that went to the network."""
+
+    id: int
+    time: float
+    seconds: float | None
+    required_gap: float | None
+    stated_gap: float | None
+    site: str
+    purpose: str
+    reason: str | None
+    bytes: int | None
+    run: int
+    pace_rule: str
+    url: str
+    server: str | None
+    agent: str | None
+
+
+class Reserved(NamedTuple):
+    site: str
+    signals: list[str]
+    kept: int  # URLs
+    left_out: int
 
 
 class SiteNotes(NamedTuple):
@@ -51,22 +78,38 @@ def runs(db: Database, folder: Path) -> list[PastRun]:
             outcome = RUNNING if alive_until > now and (db.shared or in_use(folder)) else CUT_SHORT
         details = json.loads(text)
         parts = (details.get(name, {}) for name in ("settings", "arguments", "versions"))
-        found.append(PastRun(number, spider, started, ended or min(alive_until, now), outcome, *parts))
+        unseen = (details.get("other_handlers"), details.get("has_unseen_answers", False))
+        found.append(PastRun._make((number, spider, started, ended or min(alive_until, now), outcome, *parts, *unseen)))
     return found
 
 
-def sent(db: Database) -> Iterator[list[Row]]:
-    """The requests that went to the network, in parts and in no order. Each row is an id, then `_SENT`."""
+def sent(db: Database) -> Iterator[Sent]:
+    """In no order."""
+    columns = ", ".join(Sent._fields[1:])
+    finished = f"SELECT id, {columns} FROM requests WHERE source = 'network' AND id > ?"
     last = 0
-    for rows in db.pages(f"SELECT id, {_SENT} FROM requests WHERE source = 'network' AND id > ?", size=5000):
+    for rows in db.pages(finished, size=5000):
         last = rows[-1][0]
-        yield rows
+        yield from map(Sent._make, rows)
     # Requests still under way, and the last ones of a killed run. One statement, so that none counts twice.
-    yield db.run(
-        f"SELECT id, {_SENT} FROM requests WHERE source = 'network' AND id > ? UNION ALL SELECT 0, {_SENT}"
-        " FROM open_requests AS f WHERE NOT EXISTS (SELECT 1 FROM requests WHERE run = f.run AND seq = f.seq)",
+    rows = db.run(
+        f"{finished} UNION ALL SELECT 0, {columns} FROM open_requests AS f"
+        " WHERE NOT EXISTS (SELECT 1 FROM requests WHERE run = f.run AND seq = f.seq)",
         last,
     )
+    yield from map(Sent._make, rows)
+
+
+def reserved(db: Database) -> list[Reserved]:
+    """What the sites have reserved from some use, the most first."""
+    kept = "CASE WHEN status BETWEEN 200 AND 299 AND reason IS NULL THEN key END"
+    left_out = "CASE WHEN reason = 'rights_reserved' THEN key END"
+    rows = db.run(
+        f"SELECT site, signals, count(DISTINCT {kept}), count(DISTINCT {left_out}) FROM requests"
+        " WHERE signals IS NOT NULL GROUP BY site, signals"
+    )
+    found = [Reserved(site, signals.split(), *counts) for site, signals, *counts in rows if any(counts)]
+    return sorted(found, key=lambda group: (-group.kept - group.left_out, group))
 
 
 def cache_hits(db: Database) -> int:
@@ -118,9 +161,14 @@ def robots(db: Database, longest: int) -> Iterator[DatedRobots]:
             yield DatedRobots._make((*facts, start or b""))
 
 
-def unread_robots(db: Database) -> list[Row]:
-    """The site and the time of each robots.txt that could not be read."""
-    return db.run("SELECT site, fetched_at FROM robots WHERE problem IS NOT NULL")
+def robots_dates(db: Database) -> Iterator[Row]:
+    """Of each copy: its id, site, origin and time, whether it could be read, and its size."""
+    for rows in db.pages("SELECT id, site, origin, fetched_at, problem IS NULL, length(body) FROM robots WHERE id > ?"):
+        yield from rows
+
+
+def robots_body(db: Database, number: int) -> bytes:
+    return bytes(db.value("SELECT body FROM robots WHERE id = ?", number))
 
 
 def newest_robots(db: Database, origin: str) -> Row | None:

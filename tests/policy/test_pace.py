@@ -1,6 +1,7 @@
 from datetime import UTC, datetime
 from math import inf
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -76,3 +77,16 @@ def test_retry_after_by_the_clock_that_gives_the_longer_wait():
 @given(st.text() | st.floats().map(str), st.text())
 def test_any_retry_after_is_a_finite_wait(value, date):
     assert 0 <= retry_after(value, NOON, date) < inf
+
+
+@pytest.mark.parametrize(
+    ("site", "delay", "stated"),
+    [
+        ("export.arxiv.org", 2, (3, "published_terms")),
+        ("arxiv.org", 5, (5, "download_delay")),
+        ("notarxiv.org", 2, (2, "download_delay")),
+    ],
+)
+def test_published_terms_only_slow_us_down(site, delay, stated):
+    limits = Limits(delay=9, site_delays={site: delay})
+    assert SiteClock(site, limits.for_site(site)).stated(0) == stated

@@ -1,8 +1,9 @@
 from contextlib import closing
 
 from politespiders.policy.failures import KINDS
-from politespiders.report import site_list, verdict
+from politespiders.report import site_list
 from politespiders.report.advice import advice
+from politespiders.report.methods import methods
 from politespiders.report.page import write_report
 from politespiders.store import requests, sites
 from politespiders.store.collection import Collection
@@ -32,7 +33,7 @@ def test_the_methods_paragraph_owns_up(tmp_path):
     with made_up(tmp_path, outcome=None) as collection:
         log(collection, "a.example", [2, 1, 2])
         sites.set_waived(collection.db, "a.example")
-    text = verdict.methods(report(tmp_path)[0])
+    text = methods(report(tmp_path)[0])
     for words in ("4 requests to 1 site", "except at 1 site", "found 1 request sent sooner", "1 interrupted run"):
         assert words in text
 

@@ -2,10 +2,11 @@
 
 from contextlib import closing, contextmanager
 
-from politespiders.store import requests
+from politespiders.store import requests, sites
 from politespiders.store.collection import Collection
 from politespiders.store.keys import key_of
 from politespiders.store.requests import Exchange
+from politespiders.store.sites import RobotsCopy
 
 START = 1_800_000_000.0
 SETTINGS = {"USER_AGENT": "LabBot/1.0 (lab@example.org)", "DOWNLOAD_DELAY": "2"}
@@ -40,5 +41,6 @@ def exchanges(site, gaps, required=2.0, first=0):
 
 
 def log(collection, site, gaps, required=2.0):
+    sites.save_robots(collection.db, f"https://{site}", site, RobotsCopy(START - 1, 404, None, b""))
     first = collection.db.value("SELECT max(id) FROM requests") or 0
     requests.log(collection.db, 1, list(exchanges(site, gaps, required, first)))

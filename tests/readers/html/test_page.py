@@ -1,7 +1,9 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scrapy.http import Response
 
+from politespiders.http.header_signals import with_header_signals
 from politespiders.policy.urls import resolve
 from politespiders.readers.html.page import Page
 
@@ -81,7 +83,8 @@ def test_a_link_is_followed_if_any_copy_of_it_may_be():
     ],
 )
 def test_signals(head, tags, signals):
-    found = page(head + '<a href="/a">a</a>', robots_tags=tags, agent="labbot")
+    given = with_header_signals((), Response("https://a.test/", headers={"X-Robots-Tag": tags}), "labbot")
+    found = page(head + '<a href="/a">a</a>', signals=given, agent="labbot")
     assert found.fields()["signals"] == signals
     assert (found.nofollow if "nofollow" in signals else found.follow) == ["https://a.test/a"]
 
