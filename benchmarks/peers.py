@@ -126,7 +126,7 @@ def pace(job: Contest) -> None:
         short, very = sum(share < 1 for share in shares), sum(share < 0.9 for share in shares)
         job.note(name, {"Time over least": f"{times:.3f}", "Short gaps": short, "By over a tenth": very})
         if name == OURS:
-            job.check("Our time over the least", f"{times:.3f}", "at most 1.10; aim for 1.03", times <= 1.1)
+            job.check("Our time over the least", f"{times:.3f}", "at most 1.03", times <= 1.03)
             job.check("Our short gaps", str(short), "none", not short)
     job.check_pages(got, (site.url(servers.path_of(n)) for site, pages in sizes.items() for n in range(pages)))
 

@@ -101,4 +101,5 @@ class Places:
                 self._load -= self._queued.pop(site)
 
     def _ends_last(self, site: str, gap: float) -> bool:
-        return self._queued[site] * gap * self._count > self._load * self._delay
+        """Whether it would, after a wait at the back of the line."""
+        return self._queued[site] * gap * self._count > (self._load - len(self._line)) * self._delay

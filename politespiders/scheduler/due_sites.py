@@ -23,7 +23,7 @@ from politespiders.scheduler.forecast import Forecast
 from politespiders.scheduler.handed_out import HandedOut
 from politespiders.scheduler.site_heap import SiteHeap
 
-_BURST = 12  # between two looks at the sockets; more would make servers seem slow to AutoThrottle
+_BURST = 3  # between two looks at the sockets; more would keep answers waiting, and so lengthen each gap
 _MOST_LOOK_UPS = 32
 
 
@@ -159,7 +159,8 @@ class DueSites:
 
     def _wait(self, site: str, request: Request, seconds: float, now: float) -> None:
         if seconds < inf:
-            self._heap.push(site, now + min(seconds, LONGEST_SLEEP))
+            seconds = min(seconds, LONGEST_SLEEP)
+            self._heap.push(site, now + seconds, seconds)
         else:
             self._pacer.site(request.url).at_next_change(partial(self._look_again, site))
 

@@ -30,7 +30,7 @@ def signals(lines, site):
 
 
 def everything_under(folder):
-    """With the archive and the cache unpacked."""
+    """With the archive unpacked."""
     bodies = [path.read_bytes() for path in folder.rglob("*") if path.is_file()]
     return b"".join(gzip.decompress(body) if body.startswith(b"\x1f\x8b") else body for body in bodies)
 
@@ -84,14 +84,17 @@ def test_they_are_recorded_at_no_cost_also_in_a_replay_and_a_reparse(job, new_jo
         assert (signals(replay.lines(), site), site.visits) == (RECORDED, [])
 
 
-def test_a_declared_use_keeps_what_is_reserved_nowhere_and_all_the_rest(either, reserving):
+def test_a_declared_use_keeps_what_is_reserved_nowhere_and_all_the_rest(either, new_job, reserving):
     job, site = either, reserving
     job.crawl(seeds=site.url(), files="pdf,txt", POLITE_USE="ai-train", POLITE_CACHE="use", POLITE_MAX_REQUESTS=5)
     assert "Keeping this collection's POLITE_USE=ai-train" in job.crawl(POLITE_CACHE="use")
     assert signals(job.lines(), site) == KEPT
     assert (site.paths.count(TDMREP), {"/by-robots", "/by-robots.pdf", "/by-file"} & set(site.paths)) == (1, set())
     stored = everything_under(job.home)
-    assert (b"RESERVED" in stored, stored.count(b"<title>On free")) == (False, 2)
+    assert (b"RESERVED" in stored, b"<title>On free" in stored) == (False, True)
+    replay = new_job("replay")
+    replay.crawl(seeds=site.url(), files="pdf,txt", POLITE_CACHE="only")
+    assert (signals(replay.lines(), site), replay.ask("report")["queued"]) == (KEPT, 8)
     report = job.ask("report")
     assert report["failures"] == {"rights_reserved": 7, "not_found": 1}
     assert "The declared use was ai-train, and" in report["methods"]
