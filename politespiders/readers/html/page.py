@@ -52,14 +52,14 @@ class Page:
         only_small: bool = False,
     ) -> None:
         self._encoding, markup = html_to_unicode(content_type, body, url=url)
-        self._tree = _parse(markup, only_small)
+        self.tree = _parse(markup, only_small)
         self._source = (content_type, body)
         self._url = url
         self._is_marked = False
         self._anchors: list[LexborNode] = []
         self._nodes: dict[str | None, list[LexborNode]] = {"meta": [], "base": [], "link": [], "noscript": []}
         self._nodes |= dict.fromkeys(("a", "area", "frame", "iframe"), self._anchors)
-        for node in self._tree.css("[href],[src],meta,noscript"):  # twice as fast as naming the eight
+        for node in self.tree.css("[href],[src],meta,noscript"):  # twice as fast as naming the eight
             if (kind := self._nodes.get(node.tag)) is not None:
                 kind.append(node)
         # We run no scripts, so the links offered to such readers are ours too.
@@ -75,9 +75,9 @@ class Page:
         self._meta = list(self._read_meta())
         self.signals: list[str] = sorted(signals_of(self._meta, signals, agent))
         refresh = _REFRESH.match(self._first_meta("refresh"))
-        target = self._address(refresh[1] or refresh[2] or refresh[3]) if refresh else None
+        target = self.address(refresh[1] or refresh[2] or refresh[3]) if refresh else None
         self.refresh: str | None = target if target != own_url else None
-        self.citation_pdf_url: str | None = self._address(self._first_meta("citation_pdf_url"))
+        self.citation_pdf_url: str | None = self.address(self._first_meta("citation_pdf_url"))
 
         self._maybe_documents: list[tuple[str, LexborNode]] = []
         followed = self._read_links()
@@ -95,7 +95,7 @@ class Page:
             # Anchors can nest, so only the words at their top are read.
             words = node.text(deep=False).strip() or (node.child.text(deep=False) if node.child else "")
             looks_right = _TERMS.search(href[-80:].lower()) or (len(words) < 60 and _TERMS.search(words.lower()))
-            if looks_right and (url := self._address(href)):
+            if looks_right and (url := self.address(href)):
                 return url
         return None
 
@@ -110,7 +110,7 @@ class Page:
                 or ("search" in rels and "opensearch" in kind)
                 or any(rel.startswith("oai") for rel in rels)
             )
-            if advertised and (url := self._address(node.attrs.sget("href"))):
+            if advertised and (url := self.address(node.attrs.sget("href"))):
                 title = " ".join(node.attrs.sget("title").split())
                 found.setdefault(url, {"url": url, "type": kind or " ".join(sorted(rels)), "title": title})
         for url in filter(_OAI.search, self.links):
@@ -135,7 +135,7 @@ class Page:
         fields: dict[str, str | None] = {}
         if not content and not markdown:
             return {"canonical": self._canonical()}
-        tree = self._tree
+        tree = self.tree
         # Markdown changes its tree too. The markup has passed `only_small`, with all that <noscript> holds.
         if markdown or self._is_marked or is_partial(tree):
             tree = whole_tree(html_to_unicode(*self._source, url=self._url)[1].encode())
@@ -157,12 +157,12 @@ class Page:
     def _canonical(self) -> str | None:
         """None also where the page names two."""
         links = (node for node in self._nodes["link"] if "canonical" in node.attrs.sget("rel").lower().split())
-        urls = {self._address(node.attrs.sget("href").strip()) for node in links} - {None}
+        urls = {self.address(node.attrs.sget("href").strip()) for node in links} - {None}
         return urls.pop() if len(urls) == 1 else None
 
     @cached_property
     def _fields(self) -> dict[str, Any]:
-        tree = self._tree
+        tree = self.tree
         values: dict[str, list[str]] = {}
         for name, content in self._meta:
             values.setdefault(name, []).append(content)
@@ -218,7 +218,7 @@ class Page:
                 links[url] = allowed
         return links
 
-    def _address(self, href: str | None) -> str | None:
+    def address(self, href: str | None) -> str | None:
         return self._resolve(href) if href else None
 
     def _resolve(self, href: str) -> str | None:
