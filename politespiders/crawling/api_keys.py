@@ -41,6 +41,15 @@ class ApiKeys:
             else:
                 remember(value)  # an error's message may quote it
 
+    @property
+    def has_key(self) -> bool | None:
+        """None if all we have is a parameter that may be one."""
+        if self.headers or self._params.keys() - self.doubtful.keys():
+            return True
+        if self.doubtful:
+            return None
+        return False
+
     def added_to(self, url: str) -> str:
         if origin_of(url) != self.origin:
             return url

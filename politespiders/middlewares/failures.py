@@ -20,7 +20,7 @@ from politespiders.middlewares.retry import will_retry
 from politespiders.policy.failures import Failure, Reason, blames_site, retry_after
 from politespiders.policy.pace import PaceRule
 from politespiders.policy.purpose import Purpose
-from politespiders.policy.rate_limits import rate_limit_wait
+from politespiders.policy.rate_limits import allowance_is_spent, rate_limit_wait
 from politespiders.policy.redirects import RedirectChain
 from politespiders.policy.urls import resolve
 from politespiders.politeness.pacer import Pacer
@@ -122,6 +122,8 @@ class FailureMiddleware:
             self._pause_as_asked(site, context.purpose, response, now)
         _judge_site(site, exchange, context.will_retry, now)
         if site.paused_until > max(paused_until, now):
+            if site.has_key is False and response is not None and _is_out_of_allowance(response):
+                site.keyless_until = site.paused_until
             self._pacer.share_pause(request.url)
 
     def _pause_as_asked(self, site: Site, purpose: Purpose, response: Response, now: float) -> None:
@@ -131,6 +133,11 @@ class FailureMiddleware:
         if purpose is Purpose.API or response.status == 429:
             seconds = rate_limit_wait(partial(header, response), self._clock.wall())
             site.pause(now + seconds, PaceRule.RATE_LIMIT)
+
+
+def _is_out_of_allowance(response: Response) -> bool:
+    """A server that is in trouble asks everyone to wait, whatever is left."""
+    return response.status < 500 and allowance_is_spent(partial(header, response))
 
 
 def _judge_site(site: Site, exchange: Exchange, retries: bool, now: float) -> None:

@@ -18,12 +18,27 @@ def rate_limit_wait(header: Callable[[str], str], now: float) -> float:
     A stated rate is kept to evenly. An allowance is used at our own pace, and waited for once it is spent.
     """
     waits = [_stated_interval(header)]
-    cost = _number(header("X-RateLimit-Credits-Used")) or 0  # OpenAlex: the next page costs what this one did
+    waits += [_until(reset, now, header("Date")) for reset in _resets_of_spent(header)]
+    return max(waits)
+
+
+def allowance_is_spent(header: Callable[[str], str]) -> bool:
+    return bool(_resets_of_spent(header))
+
+
+def _resets_of_spent(header: Callable[[str], str]) -> list[str]:
+    # OpenAlex: the next page costs what this one did, and prepaid credit pays once the day's cannot.
+    cost = _number(header("X-RateLimit-Credits-Required") or header("X-RateLimit-Credits-Used")) or 0
+    prepaid = _number(header("X-RateLimit-Onetime-Remaining")) or 0
+    resets = []
     for remaining, reset in _allowances(header):
         left = _number(remaining)
-        if left is not None and (left <= 0 or left < cost):
-            waits.append(_until(reset, now, header("Date")))
-    return max(waits)
+        if left is None:
+            continue
+        left = max(left, prepaid)  # a request is paid from one of them alone
+        if left <= 0 or left < cost:
+            resets.append(reset)
+    return resets
 
 
 def _stated_interval(header: Callable[[str], str]) -> float:

@@ -137,11 +137,17 @@ class Pacer:
             if pace.longest:
                 self._leases.save(clock)
 
+    def note_key(self, url: str, has_key: bool | None) -> None:
+        """Before the site is leased: a key has an allowance of its own."""
+        for clock in self.clocks(url):
+            clock.has_key = has_key
+
     def share_pause(self, url: str) -> None:
         """The site's pause has grown. It binds other crawls too, and outlives a kill."""
         site = self.site(url)
         for clock in self.clocks(url):
             clock.pause(site.paused_until, site.pause_rule)
+            clock.keyless_until = max(clock.keyless_until, site.keyless_until)
             self._leases.save(clock)
 
     def wake_all(self) -> None:

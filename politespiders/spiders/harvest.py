@@ -13,6 +13,8 @@ from scrapy.settings import SETTINGS_PRIORITIES
 
 from politespiders import signals
 from politespiders.core.context import RequestContext, context_of_answer
+from politespiders.core.parts import part
+from politespiders.crawling.api_advice import what_next
 from politespiders.crawling.api_check import EXPIRED, ApiCheck
 from politespiders.crawling.api_keys import ApiKeys
 from politespiders.crawling.items import to_json
@@ -20,11 +22,11 @@ from politespiders.crawling.verdict import Verdict
 from politespiders.exceptions import Stopped
 from politespiders.http.headers import redirect_target
 from politespiders.policy.errors import InputError
-from politespiders.policy.failures import KINDS, Kind
 from politespiders.policy.harvests import MOST_RESTARTS, Ending, Progress
 from politespiders.policy.purpose import Purpose
 from politespiders.policy.secrets import split_secrets
 from politespiders.policy.urls import resolve, site_of
+from politespiders.politeness.pacer import Pacer
 from politespiders.readers.apis.pager import Batch, Pager
 from politespiders.spiders.base import PoliteSpider
 from politespiders.store import harvests
@@ -62,6 +64,8 @@ class HarvestSpider(PoliteSpider):
 
     async def prepare(self, first: bool) -> None:
         writer = self.writer
+        has_login = bool(self.logins[self._keys.origin])
+        part(self.crawler, Pacer).note_key(self._first_url, has_login or self._keys.has_key)
         under_way = f"{self.name} under way"
         self._harvest = await writer.commit(self._with_doubtful_parameters)
         if first:
@@ -209,9 +213,7 @@ class HarvestSpider(PoliteSpider):
         for page in pages:
             if page.harvest == self._harvest and page.state is UrlState.FAILED and page.reason:
                 remark = f"The harvest stopped at a page that failed ({page.reason}: {page.detail})."
-                if KINDS[page.reason] is not Kind.TRANSIENT:
-                    remark += f" To ask again, add -a retry={page.reason}"
-                remarks.append(remark)
+                remarks.append(f"{remark} {what_next(page.reason, self._pager.key_env)}".rstrip())
         if any(page.harvest != self._harvest for page in pages):
             remarks.append("This collection has an unfinished harvest of another list. Its own command continues it.")
         return remarks

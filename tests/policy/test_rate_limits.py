@@ -46,6 +46,13 @@ def test_credits_that_do_not_cover_another_page_are_spent():
     assert wait({"X-RateLimit-Remaining": "7", "X-RateLimit-Credits-Used": "10", "X-RateLimit-Reset": "60"}) == 60
 
 
+@pytest.mark.parametrize("cost", ["X-RateLimit-Credits-Used", "X-RateLimit-Credits-Required"])
+@pytest.mark.parametrize(("prepaid", "seconds"), [("10", 0), ("9", 60), ("0", 60), ("plenty", 60)])
+def test_prepaid_credit_counts_if_it_covers_a_page_by_itself(cost, prepaid, seconds):
+    daily = {"X-RateLimit-Remaining": "7", cost: "10", "X-RateLimit-Reset": "60"}
+    assert wait(daily | {"X-RateLimit-Onetime-Remaining": prepaid}) == seconds
+
+
 @pytest.mark.parametrize(
     ("field", "seconds"),
     [

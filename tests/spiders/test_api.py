@@ -185,6 +185,48 @@ def test_a_spent_allowance_leaves_the_rest_for_later(job, site):
     assert (numbers(job), len(site.paths)) == (list(range(6)), 2)
 
 
+def test_prepaid_credit_is_used_up_after_the_days(job, site):
+    said = job.crawl("api", url=serve(site, OpenAlex(30, credits=1, prepaid=2)), source="openalex")
+    assert "come back after" in said
+    assert (numbers(job), len(site.paths)) == (list(range(9)), 3)
+
+
+@pytest.mark.parametrize("credits", [0, 1], ids=["refused", "used up"])
+def test_a_pause_earned_without_a_key_binds_only_runs_without_one(new_job, site, credits):
+    job, other = new_job("first"), new_job("other")
+    service = OpenAlex(5, credits=credits)
+    options = {"url": serve(site, service), "source": "openalex"}
+    assert "come back after" in job.crawl("api", **options)
+    service.credits = 100
+    job.environment["OPENALEX_API_KEY"] = KEY
+    job.crawl("api", **options)
+    assert numbers(job) == list(range(5))
+    visits = len(site.visits)
+    assert "come back after" in other.crawl("api", **options)
+    assert "come back after" in other.crawl("site", seeds=site.url())
+    assert len(site.visits) == visits
+
+
+@pytest.mark.parametrize(
+    ("key", "status", "remaining"), [(KEY, 429, "0"), ("", 429, "50"), ("", 503, "0")], ids=["own", "rate", "outage"]
+)
+def test_any_other_pause_binds_a_run_with_a_key(job, site, key, status, remaining):
+    site.otherwise = as_json({}, status, **{"Retry-After": "9000", "X-RateLimit-Remaining": remaining})
+    for job.environment["OPENALEX_API_KEY"] in (key, KEY):
+        assert "come back after" in job.crawl("api", url=site.url("/works"), source="openalex")
+    assert len(site.paths) == 1
+
+
+@pytest.mark.parametrize("status", [403, 429])
+def test_a_filter_that_needs_a_paid_plan_is_asked_for_once(job, site, status):
+    site.otherwise = as_json({"error": "Plan upgrade required", "message": "See rate-limits."}, status)
+    for _ in range(2):
+        said = job.crawl("api", url=site.url("/works"), source="openalex")
+        assert "Plan upgrade required" in said
+        assert "set OPENALEX_API_KEY" in said
+    assert len(site.paths) == 1
+
+
 @pytest.mark.parametrize(
     ("records", "held"),
     [(lambda n: [{"n": n % 3}], 3), (lambda n: [{"n": min(n, 1)}], 2), (lambda n: [] if n else [{"n": 0}], 1)],

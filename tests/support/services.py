@@ -46,25 +46,30 @@ def _json(status, body, headers=None):
 
 
 class OpenAlex(Service):
-    """Takes its key as `api_key`. Each page uses one of `credits`, which return in `reset` seconds."""
+    """Takes its key as `api_key`. A page uses one of `credits`, back in `reset` seconds, or else of `prepaid`."""
 
-    def __init__(self, count, credits=100_000, reset=43_200, **options):
+    def __init__(self, count, credits=100_000, reset=43_200, prepaid=0, **options):
         super().__init__(count, **options)
         self.limit = self.credits = credits
         self.reset = reset
+        self.prepaid = prepaid
 
     def answer(self, query, headers):
         size = int(query.get("per_page") or query.get("per-page") or 25)
         cursor = query.get("cursor")
         if self.key and query.get("api_key") != self.key:
             return _json(401, {"error": "Unauthorized", "message": "A valid API key is required."})
-        if self.credits < 1:
-            return _json(429, {"error": "Rate limit exceeded", "message": "No credits are left."}, self._limits())
+        if self.credits < 1 and self.prepaid < 1:
+            limits = self._limits("Credits-Required") | {"Retry-After": str(self.reset)}
+            return _json(429, {"error": "Rate limit exceeded", "message": "No credits are left."}, limits)
         if not 1 <= size <= 100:
             return _json(400, {"error": "Pagination error.", "message": "per_page must be from 1 to 100."})
         if cursor not in (None, "*", *self._cursors):
             return _json(400, {"error": "Pagination error.", "message": "Invalid cursor value"})
-        self.credits -= 1
+        if self.credits:
+            self.credits -= 1
+        else:
+            self.prepaid -= 1
         page = self._page(self._cursors.get(cursor, 0), size)
         meta = {"count": self.announce, "per_page": size}
         if cursor:
@@ -79,8 +84,9 @@ class OpenAlex(Service):
             "best_oa_location": {"pdf_url": self.link(n)},
         }
 
-    def _limits(self):
-        values = {"Limit": self.limit, "Remaining": self.credits, "Credits-Used": 1, "Reset": self.reset}
+    def _limits(self, cost="Credits-Used"):
+        values = {"Limit": self.limit, "Remaining": self.credits, cost: 1, "Reset": self.reset}
+        values["Onetime-Remaining"] = self.prepaid
         return {f"X-RateLimit-{name}": str(value) for name, value in values.items()}
 
 

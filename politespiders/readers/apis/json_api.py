@@ -31,6 +31,7 @@ _LINK_PARAM = re.compile(r';\s*([\w*-]+)\s*=\s*("[^"]*"|[^\s;,]*)')
 _CURSOR = re.compile(r"cursor|token|scroll", re.IGNORECASE)
 _STALE = re.compile(r"expire|invalid|not valid|unknown|not found|no longer", re.IGNORECASE)
 _THROTTLED = re.compile(r"rate.?limit|too many requests", re.IGNORECASE)
+_NEEDS_PLAN = re.compile(r"(plan )?upgrade required|payment required", re.IGNORECASE)
 _PASSING = re.compile(r"timed?.?out|temporar|try again|internal|unavailable|exception", re.IGNORECASE)
 
 
@@ -101,7 +102,9 @@ class _JsonPager:
         return name if isinstance(name, str) and name.isprintable() else json.dumps(name, sort_keys=True), record
 
     def _error(self, url: str, status: int, message: str) -> Batch:
-        if status == 429 or _THROTTLED.search(message):  # OpenAlex also says so with a 403
+        if _NEEDS_PLAN.match(message):  # OpenAlex has sent it as a 429, though no wait cures it
+            return failed(Reason.FORBIDDEN, f"HTTP {status}: {message}")
+        if status == 429 or (status != 401 and _THROTTLED.search(message)):  # OpenAlex also says so with a 403
             return failed(Reason.RATE_LIMITED, f"HTTP {status}: {message}".removesuffix(": "))
         gone = status == 410 or (status == 404 and self.cursor_param)
         stale = status not in (401, 403) and _CURSOR.search(message) and _STALE.search(message)
