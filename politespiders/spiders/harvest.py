@@ -34,6 +34,11 @@ from politespiders.store.keys import key_of
 from politespiders.store.rows import Offer, Outcome, Result, Task, UrlNotes, UrlState
 
 _LARGEST_ANSWER = 100_000_000  # a thousand whole records outgrow the limit for a page
+_RANKED = "ranked"  # in a harvest's `paging`, as a cursor holds for one order only
+_NOT_THE_BEST = (
+    "They are not the best matches, as this harvest keeps the order that it began with."
+    " For those, run the same command with a new POLITE_DIR."
+)
 
 
 class HarvestSpider(PoliteSpider):
@@ -54,9 +59,12 @@ class HarvestSpider(PoliteSpider):
         key = self.settings["POLITE_API_KEY"] or os.environ.get("POLITE_API_KEY", "")
         self._keys = ApiKeys(self._pager, secrets, text("key_param"), text("key_header"), str(key))
         self.logins.setdefault(self._keys.origin, {}).update(self._keys.headers)
-        self._first_url = resolve(self._pager.first_url) or self._pager.first_url
         self._harvest = key_of(self._first_url, text("records"), text("id")).hex()
         self._paging = [text("next"), text("cursor_param")]
+
+    @property
+    def _first_url(self) -> str:
+        return resolve(self._pager.first_url) or self._pager.first_url
 
     @property
     def _note(self) -> str:
@@ -68,6 +76,7 @@ class HarvestSpider(PoliteSpider):
         part(self.crawler, Pacer).note_key(self._first_url, has_login or self._keys.has_key)
         under_way = f"{self.name} under way"
         self._harvest = await writer.commit(self._with_doubtful_parameters)
+        await self._choose_order()
         if first:
             writer.later(writer.collection.set_note, under_way, self._harvest)
             await writer.commit(self._begin)
@@ -84,6 +93,17 @@ class HarvestSpider(PoliteSpider):
             return key_of(self._harvest, query).hex()
         collection.set_note(note, query)
         return self._harvest
+
+    async def _choose_order(self) -> None:
+        """A part of a search is its best matches. The whole is read unranked, as ranked pages can skip a record."""
+        ranked = self._pager.ranked()
+        if not ranked or not self._most:
+            return
+        noted = await self.writer.commit(self.writer.collection.note, self._note)
+        if noted and noted["progress"]["held"] and _RANKED not in noted["paging"]:
+            return  # the records that it holds count towards max_records, and are not ours to drop
+        self._pager = ranked
+        self._paging.append(_RANKED)
 
     def _begin(self) -> None:
         """Leave other harvests for their own commands, and start this one unless it can go on or is done."""
@@ -116,7 +136,7 @@ class HarvestSpider(PoliteSpider):
         return UrlNotes(harvest=self._harvest, progress=progress, offered_in=self.writer.run)
 
     def _offer(self, url: str, progress: Progress, parent: bytes | None, may_be_private: bool) -> Offer:
-        """Crossref gives one URL for all its pages, so a row is known by its number."""
+        """A cursor may be the same for all pages, so a row is known by its number."""
         name = f"{self._harvest} {progress.page}"
         return Offer(url, 1, parent, Purpose.API, may_be_private=may_be_private, notes=self._notes(progress), name=name)
 
@@ -209,6 +229,8 @@ class HarvestSpider(PoliteSpider):
     def _remarks(self) -> list[str]:
         progress = Progress(**self.writer.collection.note(self._note)["progress"])
         remarks = [progress.remark(through_pipelines=self.pipeline_results is not None)]
+        if progress.ended == Ending.MAX_RECORDS and progress.short and self._pager.ranked():
+            remarks.append(_NOT_THE_BEST)
         pages = harvests.open_pages(self.queue)
         for page in pages:
             if page.harvest == self._harvest and page.state is UrlState.FAILED and page.reason:

@@ -110,9 +110,9 @@ def test_a_cursor_may_be_named_like_a_secret(job, site, paging):
     assert (numbers(job), len(site.paths)) == ([0, 1, 2], 3)
 
 
-@pytest.mark.parametrize("source", PRESETS)
-def test_a_killed_harvest_resumes_without_gaps_or_duplicates(job, site, source):
-    service = PRESETS[source](10)
+@pytest.mark.parametrize(("source", "options"), [("openalex", {}), ("crossref", {}), ("crossref", {"moving": True})])
+def test_a_killed_harvest_resumes_without_gaps_or_duplicates(job, site, source, options):
+    service = PRESETS[source](10, **options)
     url = serve(site, service, lambda number: Answer(wait=60) if number == 3 else None)
     process = job.start("crawl", "api", url=url, source=source)
     until(lambda: len(service.requests) == 3)
@@ -123,7 +123,7 @@ def test_a_killed_harvest_resumes_without_gaps_or_duplicates(job, site, source):
 
 
 def test_a_lost_answer_of_a_moving_cursor_is_made_up_for(job, site):
-    url = serve(site, Crossref(10), lambda number: Answer("", 502) if number == 2 else None)
+    url = serve(site, Crossref(10, moving=True), lambda number: Answer("", 502) if number == 2 else None)
     job.crawl("api", url=url + "?query=two words", source="crossref")
     assert sorted(numbers(job)) == list(range(10))
 
@@ -153,6 +153,23 @@ def test_max_records_can_be_raised_and_a_shortfall_is_named(job, site):
         said = job.crawl("api", url=url, source="openalex", max_records=most)
         assert (numbers(job), len(site.paths)) == (list(range(held)), requests)
         assert ("fewer than the 11" in said) == (most is None)
+
+
+def test_a_part_of_a_crossref_search_is_its_best_matches_and_the_whole_is_read_unranked(job, site):
+    options = {"url": serve(site, Crossref(10)) + "?query.title=bees", "source": "crossref"}
+    job.crawl("api", **options, max_records=4, POLITE_MAX_REQUESTS=2)
+    assert "best matches" not in job.crawl("api", **options, max_records=4)
+    assert (numbers(job), len(site.paths)) == ([9, 8, 7, 6], 2)
+    job.crawl("api", **options, max_records=5)
+    assert "10 records" in job.crawl("api", **options)
+    assert numbers(job) == [9, 8, 7, 6, 5, 0, 1, 2, 3, 4]
+
+
+def test_a_search_that_began_unranked_goes_on_from_its_cursor_and_says_so(job, site):
+    options = {"url": serve(site, Crossref(10)) + "?query=bees", "source": "crossref"}
+    job.crawl("api", **options, POLITE_MAX_REQUESTS=2)
+    assert "not the best matches" in job.crawl("api", **options, max_records=5)
+    assert (numbers(job), len(site.paths)) == ([0, 1, 2, 3, 4], 2)
 
 
 def test_errors_inside_a_200_are_retried_or_shown_and_never_cached(job, site):

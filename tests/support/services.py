@@ -93,13 +93,15 @@ class OpenAlex(Service):
 class Crossref(Service):
     """Takes its key in a header, and states a limit of `rate` requests a second.
 
-    One cursor serves a whole list and moves on with each use, so an answer that is lost cannot be asked for
-    again. It is still given after the last record.
+    Each page gives a new cursor, even past the last record, which holds for one order. Sorted by score, the last
+    record is the best match. With `moving`, as before August 2026, one cursor serves a whole list and moves on
+    with each use, so an answer that is lost cannot be asked for again.
     """
 
-    def __init__(self, count, rate=50, **options):
+    def __init__(self, count, rate=50, moving=False, **options):
         super().__init__(count, **options)
         self.rate = rate
+        self.moving = moving
 
     def answer(self, query, headers):
         size = int(query.get("rows", 20))
@@ -110,14 +112,21 @@ class Crossref(Service):
         if size > 1000 or (cursor and ("offset" in query or "sample" in query)):
             problem = {"type": "parameter-not-allowed", "message": "rows is over 1000, or a cursor is not allowed"}
             return _json(400, {"status": "failed", "message-type": "validation-failure", "message": [problem]}, limits)
-        if cursor == "*":
-            cursor = self._issue(0)
-        elif cursor and cursor not in self._cursors:
-            return 404, {"Content-Type": "text/plain", **limits}, b"Resource not found."
-        page = self._page(self._cursors.get(cursor, 0), size)
-        message = {"total-results": self.announce, "items-per-page": size, "items": [self.record(n) for n in page]}
+        best_first = query.get("sort") == "score" and query.get("order") != "asc"
+        if cursor in (None, "*"):
+            start = 0
+        elif cursor in self._cursors and self._cursors[cursor][0] == best_first:
+            start = self._cursors[cursor][1]
+        else:
+            problem = {"type": "cursor-invalid", "message": "No such cursor"}
+            return _json(404, {"status": "failed", "message-type": "resource-failure", "message": [problem]}, limits)
+        page = self._page(start, size)
+        items = [self.record(self.count - 1 - n if best_first else n) for n in page]
+        message = {"total-results": self.announce, "items-per-page": size, "items": items}
         if cursor:
-            self._cursors[cursor] = page.stop
+            if cursor == "*" or not self.moving:
+                cursor = self._issue(None)
+            self._cursors[cursor] = (best_first, page.stop)
             message["next-cursor"] = cursor
         return _json(200, {"status": "ok", "message-type": "work-list", "message": message}, limits)
 

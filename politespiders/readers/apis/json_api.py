@@ -48,6 +48,14 @@ class _JsonPager:
     key_header: str = ""
     key_prefix: str = ""
     key_env: str = ""
+    ranks_on_request: bool = False  # Crossref: with a cursor, a search comes oldest first unless it is sorted
+
+    def ranked(self) -> Pager | None:
+        given = [name for name, value in params_of(self.first_url).items() if value]
+        searches = any(name.partition(".")[0] == "query" for name in given)
+        if not self.ranks_on_request or not searches or "sort" in given:
+            return None
+        return replace(self, first_url=with_params(self.first_url, {"sort": "score", "order": "desc"}))
 
     def read(self, url: str, status: int, header: Header, body: bytes) -> Batch:
         if status == 204:
@@ -158,6 +166,7 @@ _PRESETS = {
             key_header="Crossref-Plus-API-Token",
             key_prefix="Bearer ",
             key_env="CROSSREF_API_KEY",
+            ranks_on_request=True,
         ),
         first_cursor="*",
         size_params=("rows",),

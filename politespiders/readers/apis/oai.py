@@ -44,6 +44,9 @@ class _OaiPager:
     key_prefix: str = ""
     key_env: str = ""
 
+    def ranked(self) -> None:
+        """The protocol has no order."""
+
     def read(self, url: str, status: int, header: Header, body: bytes) -> Batch:
         text = _without_forbidden(html_to_unicode(None, body)[1]).strip()
         parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, load_dtd=False, no_network=True)

@@ -39,6 +39,9 @@ class Pager(Protocol):
     def read(self, url: str, status: int, header: Header, body: bytes) -> Batch:
         """The page that `url` gave, with a 2xx or 4xx status. Never raises."""
 
+    def ranked(self) -> "Pager | None":
+        """A pager for the same list with its best matches first, if that takes other requests."""
+
 
 def failed(reason: Reason, detail: str) -> Batch:
     """A page that gave nothing. The detail may quote the service, so it is made one short, safe line."""

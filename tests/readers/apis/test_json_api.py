@@ -63,6 +63,19 @@ def test_the_first_url_keeps_the_users_query(source, query, added):
     assert json_pager(URL + query + "#top", source).first_url == URL + query + added
 
 
+@pytest.mark.parametrize("query", ["query=bees", "query.author=x&order=asc", "query=bees&sort="])
+def test_a_crossref_search_can_be_ranked(query):
+    assert json_pager(f"{URL}?{query}", "crossref").ranked().first_url.endswith("&cursor=*&sort=score&order=desc")
+
+
+@pytest.mark.parametrize(
+    ("source", "query"),
+    [("crossref", "query=a&sort=created"), ("crossref", "filter=type:book&query="), ("openalex", "query=a")],
+)
+def test_other_lists_keep_their_order(source, query):
+    assert json_pager(f"{URL}?{query}", source).ranked() is None
+
+
 def test_arguments_override_a_preset():
     page = {"meta": {"count": 1, "next_cursor": "a+b=="}, "group_by": [{"key": "x"}]}
     pager = json_pager(URL + "?group_by=type", "openalex", records="group_by", id="key")
