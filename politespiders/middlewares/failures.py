@@ -16,7 +16,7 @@ from politespiders.core.state import RunState
 from politespiders.exceptions import with_failure
 from politespiders.http.failures import ErrorTypes, exception_failure, response_failure, retry_exceptions
 from politespiders.http.headers import header, redirect_target
-from politespiders.middlewares.retry import will_retry
+from politespiders.middlewares.retry import excuse_try, excused_tries, will_retry
 from politespiders.policy.failures import Failure, Reason, blames_site, retry_after
 from politespiders.policy.pace import PaceRule
 from politespiders.policy.purpose import Purpose
@@ -107,6 +107,8 @@ class FailureMiddleware:
     def _conclude(self, request: Request, failure: Failure | None, response: Response | None) -> None:
         context = context_of(request)
         context.failure = failure
+        if context.purpose is Purpose.API and response is not None and self._is_flow_control(response):
+            excuse_try(request, self._config.retries)
         context.will_retry = will_retry(request, self._config.retries)
         exchange = self._log.exchange(request)
         exchange.failure = failure
@@ -120,16 +122,25 @@ class FailureMiddleware:
         paused_until = site.paused_until
         if response is not None:
             self._pause_as_asked(site, context.purpose, response, now)
-        _judge_site(site, exchange, context.will_retry, now)
+        failed_tries = max(exchange.attempt - excused_tries(request), 1)
+        _judge_site(site, exchange, context.will_retry, failed_tries, now)
         if site.paused_until > max(paused_until, now):
             if site.has_key is False and response is not None and _is_out_of_allowance(response):
                 site.keyless_until = site.paused_until
             self._pacer.share_pause(request.url)
 
+    def _is_flow_control(self, response: Response) -> bool:
+        """How OAI-PMH repositories pace a harvester, or gain time to prepare a list."""
+        if response.status != 503:
+            return False
+        return self._retry_after(response) > 0 or header(response, "Retry-After").strip() == "0"
+
+    def _retry_after(self, response: Response) -> float:
+        return retry_after(header(response, "Retry-After"), self._clock.wall(), header(response, "Date"))
+
     def _pause_as_asked(self, site: Site, purpose: Purpose, response: Response, now: float) -> None:
         if response.status >= 300 and b"Retry-After" in response.headers:
-            seconds = retry_after(header(response, "Retry-After"), self._clock.wall(), header(response, "Date"))
-            site.pause(now + seconds, PaceRule.RETRY_AFTER)
+            site.pause(now + self._retry_after(response), PaceRule.RETRY_AFTER)
         if purpose is Purpose.API or response.status == 429:
             seconds = rate_limit_wait(partial(header, response), self._clock.wall())
             site.pause(now + seconds, PaceRule.RATE_LIMIT)
@@ -140,10 +151,10 @@ def _is_out_of_allowance(response: Response) -> bool:
     return response.status < 500 and allowance_is_spent(partial(header, response))
 
 
-def _judge_site(site: Site, exchange: Exchange, retries: bool, now: float) -> None:
+def _judge_site(site: Site, exchange: Exchange, retries: bool, failed_tries: int, now: float) -> None:
     failure = exchange.failure
     if failure and (retries or exchange.status in (429, 503)):
-        site.back_off(now, exchange.attempt)
+        site.back_off(now, failed_tries)
     if failure and blames_site(failure, exchange.status):
         site.strike(now, exchange.url, failure)
     elif exchange.status and not (site.strikes and 300 <= exchange.status < 400):

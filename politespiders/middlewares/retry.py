@@ -15,6 +15,21 @@ from politespiders.exceptions import failure_in
 from politespiders.http.failures import retry_exceptions
 from politespiders.policy.failures import Failure, Kind, Reason, is_certificate_fault
 
+MOST_WAITS = 20  # for one page of a list, in one run
+_WAITS = "polite_waits"  # a key in a request's meta
+
+
+def excuse_try(request: Request, retries: int) -> None:
+    """The service has only told us when to come back, so this try does not count against the request's retries."""
+    most = _most_retries(request, retries)
+    if most and excused_tries(request) < MOST_WAITS:
+        request.meta[_WAITS] = excused_tries(request) + 1
+        request.meta["max_retry_times"] = most + 1
+
+
+def excused_tries(request: Request) -> int:
+    return int(request.meta.get(_WAITS, 0))
+
 
 def will_retry(request: Request, retries: int) -> bool:
     return bool(_passing_failure(request)) and request.meta.get("retry_times", 0) < _most_retries(request, retries)

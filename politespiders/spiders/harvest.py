@@ -161,9 +161,11 @@ class HarvestSpider(PoliteSpider):
         batch = context.check.batch
         progress = task.notes.progress
         assert progress
-        if task.notes.offered_in != self.writer.run:
+        is_from_earlier_run = task.notes.offered_in != self.writer.run
+        if is_from_earlier_run:
             progress = progress._replace(restarts=0)
-        if batch and batch.expired:
+        # An error on a fresh cursor is shown first: reading a long list again may only lead back to it.
+        if batch and (batch.expired or (batch.ends_cursor and is_from_earlier_run)):
             outcome = Outcome(task, UrlState.REDIRECTED, detail=EXPIRED.detail)
             return Verdict(self._start_again(outcome, progress._replace(ended=Ending.EXPIRED)))
         if context.failure:

@@ -2,10 +2,11 @@
 
 import pytest
 
+from politespiders.middlewares.retry import MOST_WAITS
 from tests.spiders.test_api import KEY, leaks, serve
 from tests.support import samples
-from tests.support.services import OaiRepository
-from tests.support.web import document
+from tests.support.services import OaiRepository, oai_page
+from tests.support.web import Answer, document
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -47,3 +48,59 @@ def test_no_match_is_an_empty_list_and_other_errors_are_shown(job, site):
     assert "0 records" in said
     assert "cannotDisseminateFormat" in job.crawl("oai", url=url, prefix="marc")
     assert "is not a date" in job.refused("crawl", "oai", url=url, until="31/01/2024")
+
+
+def busy(seconds):
+    return Answer("", 503, {"Retry-After": seconds})
+
+
+def test_flow_control_is_waited_out_on_each_page_and_leaves_the_retries(job, site):
+    instead = dict.fromkeys((1, 2, 3, 4, 8, 9, 10), busy("0.2")) | {5: Answer("", 502), 6: Answer("", 502)}
+    assert "0 failed" in job.crawl("oai", url=serve(site, OaiRepository(5), instead.get))
+    assert numbers(job) == list(range(5))
+    assert min(site.gaps[number] for number in (1, 2, 3, 4, 8, 9, 10)) >= 0.2
+    assert "identity" in site.visits[-1].headers["accept-encoding"]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "retries", "requests"), [("0", 2, MOST_WAITS + 3), ("0", 0, 1), (None, 2, 3), ("9000", 2, 1)]
+)
+def test_flow_control_has_an_end(job, site, seconds, retries, requests):
+    site.otherwise = busy(seconds)
+    assert "run the same command" in job.crawl("oai", url=site.url("/oai"), RETRY_TIMES=retries)
+    assert len(site.paths) == requests
+    assert min(site.gaps[1:], default=1) >= job.settings["POLITE_BACKOFF"]
+
+
+def test_a_sloppy_repository_is_harvested_whole(job, site):
+    repository = OaiRepository(5)
+    titles = {b"Work 0": b"Arts & Crafts", b"Work 1": b"&#55349;&#56382;", b"Work 4": b"Ch\xe2\x80ng"}
+
+    def answer(visit):
+        status, headers, body = repository(visit.path, visit.headers)
+        for title, written in titles.items():
+            body = body.replace(title, written)
+        return Answer(b"<b>Warning</b>: x<br />" + body + b"<br /><b>Notice</b>: y", status, headers)
+
+    site.otherwise = answer
+    job.crawl("oai", url=site.url("/oai"))
+    held = [line["metadata"]["title"][0] for line in job.lines("records.jsonl")]
+    assert held == ["Arts & Crafts", "\U0001d43e", "Work 2", "Work 3", "Ch\ufffdng"]
+
+
+def test_a_token_that_keeps_failing_is_given_up_on_retry(job, site):
+    refusal = Answer(oai_page('<error code="badArgument">Unknown session</error>'))
+    url = serve(site, OaiRepository(5), {2: refusal, 3: refusal}.get)
+    assert "Unknown session" in job.crawl("oai", url=url)
+    assert "0 failed" in job.crawl("oai", url=url, retry="invalid_content")
+    assert (numbers(job), len(site.paths)) == (list(range(5)), 5)
+
+
+def test_the_advice_on_a_forbidding_robots_txt_works(job, new_site):
+    site = new_site("User-agent: *\nDisallow: /cgi/")
+    serve(site, OaiRepository(2))
+    url = site.url("/cgi/oai2")
+    advice = job.crawl("oai", url=url).partition("With their leave, add ")[2].splitlines()[0]
+    assert not site.paths
+    job.succeed("crawl", "oai", *advice.split(), url=url)
+    assert numbers(job) == [0, 1]

@@ -6,11 +6,11 @@ from datetime import datetime
 from typing import Any
 
 from lxml import etree
-from w3lib.encoding import html_to_unicode
 
 from politespiders.policy.errors import InputError
 from politespiders.policy.failures import Reason
 from politespiders.policy.text import printable
+from politespiders.readers.apis import oai_xml
 from politespiders.readers.apis.pager import (
     Batch,
     Header,
@@ -27,10 +27,6 @@ from politespiders.readers.apis.pager import (
 
 _ARGUMENTS = ("verb", "metadataPrefix", "set", "from", "until", "identifier", "resumptionToken")
 _DATESTAMP = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\dZ)?")
-_FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # by XML 1.0
-_REFERENCE = re.compile(r"&#(?:x([0-9a-fA-F]{1,8})|([0-9]{1,8}));")
-_END = re.compile(r"</(?:[\w.-]+:)?OAI-PMH\s*>|<html", re.IGNORECASE)
-_START = re.compile(r"<\?xml|<(?:[\w.-]+:)?OAI-PMH|$")
 _ATTRIBUTES: Any = etree.XPath("@*")  # items() takes time quadratic in their number
 _SCHEMA_HINT = "{http://www.w3.org/2001/XMLSchema-instance}"
 _MOST_GROWTH = 20  # each record's XML repeats the namespaces that the page declares once
@@ -48,21 +44,22 @@ class _OaiPager:
         """The protocol has no order."""
 
     def read(self, url: str, status: int, header: Header, body: bytes) -> Batch:
-        text = _without_forbidden(html_to_unicode(None, body)[1]).strip()
-        parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, load_dtd=False, no_network=True)
+        if 300 <= status < 400:
+            return failed(Reason.INVALID_CONTENT, f"HTTP {status} names no Location to go on to")
+        text = oai_xml.text_of(body)
         try:
-            root = etree.fromstring(text.encode(), parser)
+            root = oai_xml.parse(text)
         except etree.XMLSyntaxError as error:
             if status >= 400:
                 return rejected(status, "")
-            if _START.match(text) and not _END.search(text):
+            if oai_xml.is_cut(text):
                 return failed(Reason.TRUNCATED, "the XML lacks its end")
             return failed(Reason.INVALID_CONTENT, f"the answer is not OAI-PMH XML; is url the base URL? ({error.msg})")
         # Before any attribute is read, because that would expand an entity.
         if root.getroottree().docinfo.internalDTD is not None:
             return rejected(status, "it has a DOCTYPE, so it is not OAI-PMH XML; is url the base URL?")
         if errors := root.findall("{*}error"):
-            return _error(errors, status, resumed="resumptionToken" in params_of(url))
+            return _error(errors, status, params_of(url))
         if status >= 400:
             return rejected(status, "")
         listing = root.find("{*}ListRecords")
@@ -120,23 +117,17 @@ def _is_datestamp(value: str) -> bool:
     return bool(_DATESTAMP.fullmatch(value))
 
 
-def _without_forbidden(text: str) -> str:
-    """A space for each character that XML forbids, raw or as a reference. They come with text pasted from PDFs."""
-
-    def reference(found: re.Match[str]) -> str:
-        code = int(found[1], 16) if found[1] else int(found[2])
-        return " " if code > 0x10FFFF or _FORBIDDEN.match(chr(code)) else found[0]
-
-    return _REFERENCE.sub(reference, _FORBIDDEN.sub(" ", text))
-
-
-def _error(errors: list[etree._Element], status: int, resumed: bool) -> Batch:
+def _error(errors: list[etree._Element], status: int, asked: dict[str, str]) -> Batch:
+    resumed = "resumptionToken" in asked
     codes = {error.get("code") for error in errors}
     if resumed and "badResumptionToken" in codes:
         return Batch([], expired=True)
     if codes == {"noRecordsMatch"}:
         return Batch([], total=None if resumed else 0)
-    return rejected(status, "; ".join(f"{error.get('code', '')} {_text(error)}".strip() for error in errors))
+    message = "; ".join(f"{error.get('code', '')} {_text(error)}".strip() for error in errors)
+    if "badArgument" in codes and "T" in asked.get("from", "") + asked.get("until", ""):
+        message = f"not every repository takes times, so try from and until as days; {message}"
+    return rejected(status, message)._replace(ends_cursor=resumed)
 
 
 def _record(element: etree._Element) -> Record:

@@ -25,6 +25,7 @@ class Batch(NamedTuple):
     total: int | None = None  # as the service announced it
     expired: bool = False  # the cursor is no longer valid: start again from `first_url`
     failure: Failure | None = None
+    ends_cursor: bool = False  # if this failure lasts, the only way on is from `first_url`
 
 
 class Pager(Protocol):

@@ -83,6 +83,7 @@ def test_an_expired_token():
         (200, b"<!doctype html><html><p>Welcome", "invalid_content", "base URL"),
         (200, page("<a><b></a>"), "invalid_content", "mismatch"),
         (200, page("<a>" * 300 + "</a>" * 300), "invalid_content", "depth"),
+        (302, b"", "invalid_content", "no Location"),
         (404, b"Not found", "not_found", "404"),
         (403, b"<html/>", "forbidden", "403"),
     ],
@@ -103,6 +104,54 @@ def test_a_bad_byte_does_not_lose_the_page_and_a_declared_encoding_is_kept_to():
     body = page("<t>café noir</t>").replace("é".encode(), b"\xe9")
     assert fields(body) == {"t": ["caf\ufffd noir"]}
     assert fields(body.replace(b"UTF-8", b"ISO-8859-1")) == {"t": ["café noir"]}
+
+
+NOTICE = b"<br />\n<b>Notice</b>: Undefined index: a & b in <b>/srv/oai.php</b> on line <b>7</b><br />\n"
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from([b"", NOTICE, NOTICE * 100, b"\xef\xbb\xbf", b"Warning: x"]), min_size=3, max_size=3))
+def test_what_surrounds_the_xml_changes_no_record(around):
+    body = page("<t>café <![CDATA[</OAI-PMH> &#11; &]]></t>")
+    declaration, document = body.split(b"\n")
+    assert read(around[0] + declaration + around[1] + document + around[2]) == read(body)
+
+
+@pytest.mark.parametrize(("declared", "title"), [(b"UTF-8", "\ufffd"), (b"ISO-8859-2", "ą")])
+def test_a_declared_encoding_holds_after_a_notice(declared, title):
+    body = page("<t>#</t>").replace(b"#", b"\xb1").replace(b"UTF-8", declared)
+    assert fields(NOTICE * 100 + body) == {"t": [title]}
+
+
+def test_a_notice_hides_neither_a_cut_nor_an_error():
+    assert read(NOTICE + page("<t>a</t>")[:-30]).failure.reason == "truncated"
+    assert "badVerb" in read(NOTICE + oai_page('<error code="badVerb"/>') + NOTICE).failure.detail
+    assert read(NOTICE).failure.reason == "invalid_content"
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("Arts & Crafts &amp; R&D; ?a=1&copy=2 &#;", "Arts & Crafts & R&D; ?a=1&copy=2 &#;"),
+        ("caf&eacute;&nbsp;&LT;", "café\xa0<"),
+        ("&#55349;&#56382;&#xD835;&#xDC3E;&#60;", "\U0001d43e\U0001d43e<"),
+        ("&<![CDATA[&nbsp;&#11;]]><!-- <![CDATA[ -->&", "&&nbsp;&#11;&"),
+    ],
+)
+def test_a_careless_ampersand_does_not_lose_the_page(written, meant):
+    assert fields(page(f"<t>{written}</t>")) == {"t": [meant]}
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text("&#;x019amp é"))
+def test_no_ampersand_loses_a_page_or_changes_its_other_fields(text):
+    assert fields(page(f"<t>{text}</t><u>&lt;&#233;&amp;amp;</u>"))["u"] == ["<é&amp;"]
+
+
+def test_times_that_are_refused_get_a_hint():
+    refusal = oai_page('<error code="badArgument"/>')
+    assert "as days" in read(refusal, at=URL + "?from=2024-01-01T00%3A00%3A00Z").failure.detail
+    assert "as days" not in read(refusal, at=URL + "?from=2024-01-01").failure.detail
 
 
 def test_an_answer_cut_anywhere_is_truncated():
