@@ -16,7 +16,7 @@ def what_next(reason: str, key_variable: str) -> str:
         )
     if reason == Reason.FORBIDDEN:
         where = key_variable or "POLITE_API_KEY, with key_param or key_header"
-        return f"Change url, or get a key that allows it and set {where}. With such a key, add {retry}"
+        return f"Ask the service for access. If that is a key, set {where}. Then add {retry}"
     if KINDS[reason] is Kind.REFUSED or reason == Reason.TOO_LARGE:
         return f"{advice(reason)} Once that is settled, add {retry}"
     return f"To ask again, add {retry}"
