@@ -110,9 +110,9 @@ def test_a_cursor_may_be_named_like_a_secret(job, site, paging):
     assert (numbers(job), len(site.paths)) == ([0, 1, 2], 3)
 
 
-@pytest.mark.parametrize("source", PRESETS)
-def test_a_killed_harvest_resumes_without_gaps_or_duplicates(job, site, source):
-    service = PRESETS[source](10)
+@pytest.mark.parametrize(("source", "options"), [("openalex", {}), ("crossref", {}), ("crossref", {"moving": True})])
+def test_a_killed_harvest_resumes_without_gaps_or_duplicates(job, site, source, options):
+    service = PRESETS[source](10, **options)
     url = serve(site, service, lambda number: Answer(wait=60) if number == 3 else None)
     process = job.start("crawl", "api", url=url, source=source)
     until(lambda: len(service.requests) == 3)
@@ -123,7 +123,7 @@ def test_a_killed_harvest_resumes_without_gaps_or_duplicates(job, site, source):
 
 
 def test_a_lost_answer_of_a_moving_cursor_is_made_up_for(job, site):
-    url = serve(site, Crossref(10), lambda number: Answer("", 502) if number == 2 else None)
+    url = serve(site, Crossref(10, moving=True), lambda number: Answer("", 502) if number == 2 else None)
     job.crawl("api", url=url + "?query=two words", source="crossref")
     assert sorted(numbers(job)) == list(range(10))
 
@@ -155,6 +155,23 @@ def test_max_records_can_be_raised_and_a_shortfall_is_named(job, site):
         assert ("fewer than the 11" in said) == (most is None)
 
 
+def test_a_part_of_a_crossref_search_is_its_best_matches_and_the_whole_is_read_unranked(job, site):
+    options = {"url": serve(site, Crossref(10)) + "?query.title=bees", "source": "crossref"}
+    job.crawl("api", **options, max_records=4, POLITE_MAX_REQUESTS=2)
+    assert "best matches" not in job.crawl("api", **options, max_records=4)
+    assert (numbers(job), len(site.paths)) == ([9, 8, 7, 6], 2)
+    job.crawl("api", **options, max_records=5)
+    assert "10 records" in job.crawl("api", **options)
+    assert numbers(job) == [9, 8, 7, 6, 5, 0, 1, 2, 3, 4]
+
+
+def test_a_search_that_began_unranked_goes_on_from_its_cursor_and_says_so(job, site):
+    options = {"url": serve(site, Crossref(10)) + "?query=bees", "source": "crossref"}
+    job.crawl("api", **options, POLITE_MAX_REQUESTS=2)
+    assert "not the best matches" in job.crawl("api", **options, max_records=5)
+    assert (numbers(job), len(site.paths)) == ([0, 1, 2, 3, 4], 2)
+
+
 def test_errors_inside_a_200_are_retried_or_shown_and_never_cached(job, site):
     site["/1"] = [as_json({"error": "rate limit exceeded"}), as_json({"data": [{"n": 0}], "next": "/2"})]
     site["/2"] = [as_json({"error": "no such filter"}), as_json({"data": [{"n": 1}]})]
@@ -183,6 +200,48 @@ def test_a_spent_allowance_leaves_the_rest_for_later(job, site):
     said = job.crawl("api", url=serve(site, OpenAlex(9, credits=2)), source="openalex")
     assert "come back after" in said
     assert (numbers(job), len(site.paths)) == (list(range(6)), 2)
+
+
+def test_prepaid_credit_is_used_up_after_the_days(job, site):
+    said = job.crawl("api", url=serve(site, OpenAlex(30, credits=1, prepaid=2)), source="openalex")
+    assert "come back after" in said
+    assert (numbers(job), len(site.paths)) == (list(range(9)), 3)
+
+
+@pytest.mark.parametrize("credits", [0, 1], ids=["refused", "used up"])
+def test_a_pause_earned_without_a_key_binds_only_runs_without_one(new_job, site, credits):
+    job, other = new_job("first"), new_job("other")
+    service = OpenAlex(5, credits=credits)
+    options = {"url": serve(site, service), "source": "openalex"}
+    assert "come back after" in job.crawl("api", **options)
+    service.credits = 100
+    job.environment["OPENALEX_API_KEY"] = KEY
+    job.crawl("api", **options)
+    assert numbers(job) == list(range(5))
+    visits = len(site.visits)
+    assert "come back after" in other.crawl("api", **options)
+    assert "come back after" in other.crawl("site", seeds=site.url())
+    assert len(site.visits) == visits
+
+
+@pytest.mark.parametrize(
+    ("key", "status", "remaining"), [(KEY, 429, "0"), ("", 429, "50"), ("", 503, "0")], ids=["own", "rate", "outage"]
+)
+def test_any_other_pause_binds_a_run_with_a_key(job, site, key, status, remaining):
+    site.otherwise = as_json({}, status, **{"Retry-After": "9000", "X-RateLimit-Remaining": remaining})
+    for job.environment["OPENALEX_API_KEY"] in (key, KEY):
+        assert "come back after" in job.crawl("api", url=site.url("/works"), source="openalex")
+    assert len(site.paths) == 1
+
+
+@pytest.mark.parametrize("status", [403, 429])
+def test_a_filter_that_needs_a_paid_plan_is_asked_for_once(job, site, status):
+    site.otherwise = as_json({"error": "Plan upgrade required", "message": "See rate-limits."}, status)
+    for _ in range(2):
+        said = job.crawl("api", url=site.url("/works"), source="openalex")
+        assert "Plan upgrade required" in said
+        assert "set OPENALEX_API_KEY" in said
+    assert len(site.paths) == 1
 
 
 @pytest.mark.parametrize(

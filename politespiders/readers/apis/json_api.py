@@ -31,6 +31,7 @@ _LINK_PARAM = re.compile(r';\s*([\w*-]+)\s*=\s*("[^"]*"|[^\s;,]*)')
 _CURSOR = re.compile(r"cursor|token|scroll", re.IGNORECASE)
 _STALE = re.compile(r"expire|invalid|not valid|unknown|not found|no longer", re.IGNORECASE)
 _THROTTLED = re.compile(r"rate.?limit|too many requests", re.IGNORECASE)
+_NEEDS_PLAN = re.compile(r"(plan )?upgrade required|payment required", re.IGNORECASE)
 _PASSING = re.compile(r"timed?.?out|temporar|try again|internal|unavailable|exception", re.IGNORECASE)
 
 
@@ -47,6 +48,14 @@ class _JsonPager:
     key_header: str = ""
     key_prefix: str = ""
     key_env: str = ""
+    ranks_on_request: bool = False  # Crossref: with a cursor, a search comes oldest first unless it is sorted
+
+    def ranked(self) -> Pager | None:
+        given = [name for name, value in params_of(self.first_url).items() if value]
+        searches = any(name.partition(".")[0] == "query" for name in given)
+        if not self.ranks_on_request or not searches or "sort" in given:
+            return None
+        return replace(self, first_url=with_params(self.first_url, {"sort": "score", "order": "desc"}))
 
     def read(self, url: str, status: int, header: Header, body: bytes) -> Batch:
         if status == 204:
@@ -101,7 +110,9 @@ class _JsonPager:
         return name if isinstance(name, str) and name.isprintable() else json.dumps(name, sort_keys=True), record
 
     def _error(self, url: str, status: int, message: str) -> Batch:
-        if status == 429 or _THROTTLED.search(message):  # OpenAlex also says so with a 403
+        if _NEEDS_PLAN.match(message):  # OpenAlex has sent it as a 429, though no wait cures it
+            return failed(Reason.FORBIDDEN, f"HTTP {status}: {message}")
+        if status == 429 or (status != 401 and _THROTTLED.search(message)):  # OpenAlex also says so with a 403
             return failed(Reason.RATE_LIMITED, f"HTTP {status}: {message}".removesuffix(": "))
         gone = status == 410 or (status == 404 and self.cursor_param)
         stale = status not in (401, 403) and _CURSOR.search(message) and _STALE.search(message)
@@ -155,6 +166,7 @@ _PRESETS = {
             key_header="Crossref-Plus-API-Token",
             key_prefix="Bearer ",
             key_env="CROSSREF_API_KEY",
+            ranks_on_request=True,
         ),
         first_cursor="*",
         size_params=("rows",),

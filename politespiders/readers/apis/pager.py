@@ -25,6 +25,7 @@ class Batch(NamedTuple):
     total: int | None = None  # as the service announced it
     expired: bool = False  # the cursor is no longer valid: start again from `first_url`
     failure: Failure | None = None
+    ends_cursor: bool = False  # if this failure lasts, the only way on is from `first_url`
 
 
 class Pager(Protocol):
@@ -38,6 +39,9 @@ class Pager(Protocol):
 
     def read(self, url: str, status: int, header: Header, body: bytes) -> Batch:
         """The page that `url` gave, with a 2xx or 4xx status. Never raises."""
+
+    def ranked(self) -> "Pager | None":
+        """A pager for the same list with its best matches first, if that takes other requests."""
 
 
 def failed(reason: Reason, detail: str) -> Batch:
