@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 from urllib.parse import quote
 
-from politespiders.policy.urls import resolve
+from politespiders.policy.urls import host_of, resolve
 
 SCHEME = re.compile(r"[a-z][a-z0-9+-]*:(?!\d+(?:[/?#]|$))", re.I)
 _DOI = re.compile(r"(?:(?:info:)?doi[:/ ]\s*)?(10\.\d{4,9}(?:\.\d+)*/\S+)", re.I)
@@ -55,6 +55,20 @@ def address_of(text: str) -> tuple[str | None, bool]:
     return None, False
 
 
+def is_doi(text: str) -> bool:
+    return bool(_DOI.fullmatch(text))
+
+
+def has_path(text: str) -> bool:
+    """Or a query: whether the address goes on after its host."""
+    return "/" in text.replace("://", "", 1) or "?" in text
+
+
+def holds_a_url(text: str) -> bool:
+    """As a link to an archive or through a proxy does."""
+    return text.count("://") > 1
+
+
 def split_addresses(text: str) -> list[str]:
     """Split at spaces, and at each comma that is not part of a URL."""
     items: list[list[str]] = []
@@ -62,7 +76,8 @@ def split_addresses(text: str) -> list[str]:
         in_path = in_query = False
         for piece in stripped(word).strip(",").split(","):
             url, bare = address_of(piece) if in_path else (None, False)
-            if in_path and (not url or (bare and in_query)):
+            is_quoted = in_query and holds_a_url(items[-1][0]) and host_of(url or "") != host_of(items[-1][0])
+            if in_path and (not url or (bare and in_query) or is_quoted):
                 items[-1].append(piece)
             elif piece:
                 items.append([piece])

@@ -10,6 +10,7 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 
 from politespiders.policy.errors import InputError
+from politespiders.readers.lists.cells import addresses_in
 from politespiders.readers.lists.entries import Entry, address_of, stripped
 from politespiders.readers.lists.tables import HEAD_ROWS, URL_NAMES, name_key
 
@@ -32,7 +33,7 @@ def read_json_lines(lines: Iterable[str], url_column: str | None) -> Iterator[En
             record_id = columns.pop(id_key) if id_key else ""
             if url_key and columns[url_key] in ("", *texts):
                 del columns[url_key]
-            for text in texts or [""]:
+            for text in chain.from_iterable(map(addresses_in, texts or [""])):
                 yield Entry(text, *address_of(text), record_id, dict(columns), line)
     except JMESPathError as error:
         reason = str(error).splitlines()[0]
@@ -65,7 +66,7 @@ def _finder(head: list[Record], url_column: str | None) -> Callable[[Record], An
     names = [name_key(url_column)] if url_column else [name for name in URL_NAMES if name in keys]
     if not names:
         texts = ((key, value) for record in head for key, value in record.items() if isinstance(value, str))
-        names = list({name_key(key) for key, value in texts if address_of(stripped(value))[0]})
+        names = list({name_key(key) for key, value in texts if address_of(addresses_in(stripped(value))[0])[0]})
         if len(names) != 1:
             raise InputError(f"{'more than one' if names else 'no'} field holds URLs. {choices}")
 

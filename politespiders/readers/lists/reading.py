@@ -1,6 +1,5 @@
 """The one reader for lists: addresses typed inline, or a text, CSV, TSV, XLSX or JSON Lines file."""
 
-import ast
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -12,6 +11,7 @@ from typing import TextIO
 from politespiders.policy.errors import InputError
 from politespiders.policy.text import printable
 from politespiders.policy.urls import host_of
+from politespiders.readers.lists.cells import addresses_in, is_written_as_list, strings_in
 from politespiders.readers.lists.code_pages import encoding_of
 from politespiders.readers.lists.delimited import looks_like_table, read_delimited
 from politespiders.readers.lists.entries import SCHEME, Entry, address_of, split_addresses, stripped
@@ -20,6 +20,8 @@ from politespiders.readers.lists.tables import HEAD_ROWS, URL_NAMES, read_tables
 __all__ = ["Entry", "fallbacks", "read_list"]
 
 _LONGEST_LINE = 30_000_000  # a harvested record with thousands of authors has a few million
+_SPACED_MARK = re.compile(r"[;|]\s")
+_SEPARATOR = re.compile(r"[,;| \t]")
 _COMMENT = re.compile(r"(?:^|\s)#")
 
 
@@ -49,15 +51,17 @@ def fallbacks(url: str) -> list[str]:
 
 
 def _inline_items(value: str) -> list[str]:
-    if not re.match(r"""[\[(]\s*['"\])]""", value):
-        return split_addresses(value)
-    try:
-        items = ast.literal_eval(value)  # Scrapy Cloud passes a list as its repr
-    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-        items = None
-    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+    if not is_written_as_list(value):
+        return _split_line(value)
+    items = strings_in(value)  # Scrapy Cloud passes a list as its repr
+    if items is None:
         raise InputError(f"{printable(value[:200])} is not a list of strings. Write it as ['a.org', 'b.org'].")
-    return list(filter(None, map(stripped, items)))
+    return items
+
+
+def _split_line(text: str) -> list[str]:
+    words = split_addresses(_SPACED_MARK.sub(" ", text))
+    return [address for word in words for address in addresses_in(word)]
 
 
 def _read_file(path: Path, url_column: str | None, encoding: str) -> Iterator[Entry]:
@@ -107,8 +111,8 @@ def _read_text(lines: Iterable[str]) -> Iterator[Entry]:
         text = stripped(_COMMENT.split(line, 1)[0] if "#" in line else line)
         if not text or (len(text) < 5 and text.lower() in URL_NAMES):
             continue
-        if "," in text or " " in text or "\t" in text:
-            entries = [Entry(item, *address_of(item), "", {}, number) for item in split_addresses(text)]
+        if _SEPARATOR.search(text):
+            entries = [Entry(item, *address_of(item), "", {}, number) for item in _split_line(text)]
             # Otherwise the line is one URL with a space in it, or no address at all.
             if all(entry.url for entry in entries):
                 yield from entries

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from politespiders.policy.errors import InputError
 from politespiders.policy.text import printable
+from politespiders.readers.lists.cells import addresses_in
 from politespiders.readers.lists.entries import Entry, address_of, stripped
 
 logger = logging.getLogger(__name__)
@@ -28,14 +29,19 @@ class Row(NamedTuple):
     def filled(self) -> int:
         return sum(map(bool, self.cells))
 
-    def address(self, column: int) -> tuple[str, str | None, bool]:
-        """A cell's text, its URL, and whether that is a bare domain."""
-        text = self.cells[column] if column < len(self.cells) else ""
+    def addresses(self, column: int) -> list[tuple[str, str | None, bool]]:
+        """Of each address in a cell: its text, its URL, and whether that is a bare domain. Never empty."""
+        text, *more = addresses_in(self.cells[column] if column < len(self.cells) else "")
+        if more:
+            return [(each, *address_of(each)) for each in (text, *more)]
         url, bare = address_of(text)
         # A full address in view wins: a spreadsheet keeps the old link when the text is edited.
         if column in self.links and (bare or not url) and (linked := address_of(self.links[column]))[0]:
-            return text, *linked
-        return text, url, bare
+            return [(text, *linked)]
+        return [(text, url, bare)]
+
+    def address(self, column: int) -> tuple[str, str | None, bool]:
+        return self.addresses(column)[0]
 
     def url_cells(self) -> list[int]:
         return [column for column, text in enumerate(self.cells) if text and self.address(column)[1]]
@@ -173,8 +179,8 @@ def _entries(rows: Iterable[Row], layout: _Layout) -> Iterator[Entry]:
             logger.warning("Line %d of the list has more cells than its header; is a separator unquoted?", row.line)
             warned = True
         for column in layout.url_columns:
-            text, url, bare = row.address(column)
-            if text:
+            addresses = row.addresses(column)
+            if addresses[0][0]:
                 break
         columns = {
             name or f"column {column + 1}": cell
@@ -182,4 +188,5 @@ def _entries(rows: Iterable[Row], layout: _Layout) -> Iterator[Entry]:
             if column not in left_out and (name or cell)
         }
         row_id = row.cells[id_column] if id_column is not None and id_column < len(row.cells) else ""
-        yield Entry(text, url, bare, row_id, columns, row.line)
+        for text, url, bare in addresses:
+            yield Entry(text, url, bare, row_id, columns, row.line)

@@ -78,7 +78,8 @@ def test_an_address_above_the_header_is_reported(read, caplog):
 
 
 def test_two_urls_in_a_cell_are_not_glued(read):
-    assert read(f'n,url\n1,"{A}\n{A}"')[0].url is None
+    assert read(f'n,url\n1,"{A}\n{A}/2"')[1].url == f"{A}/2"
+    assert read(f'n,url\n1,"{A}\nto do"')[0].url is None
 
 
 def test_the_doi_serves_where_the_url_is_empty(read):
