@@ -17,6 +17,9 @@ CHECKS = [
     ("PerimeterX", 403, '<div id="px-captcha"></div>'),
     ("Akamai", 200, '<script>xhr.open("POST", "/_sec/verify?provider=interstitial")</script>'),
     ("DDoS-Guard", 403, '<script src="/.well-known/ddos-guard/js-challenge/index.js"></script>'),
+    ("Fastly", 200, '<title>Client Challenge</title><script src="/_fs-ch-1Ab/script.js"></script>'),
+    ("Fastly", 200, '<link href="/_fs-ch-1Ab/assets/styles.css" rel="stylesheet"><title>Un instant</title>'),
+    ("PubMed Central", 200, '<script>const POW_COOKIE_NAME = "cloudpmc-viewer-pow"</script>'),
     ("Sucuri", 307, "<script>var sucuri_cloudproxy_js='';</script>"),
 ]
 
@@ -56,6 +59,9 @@ def test_named_by_markup_but_not_by_writing_about_it(vendor, status, markup):
         '<script src="https://js.datadome.co/tags.js"></script>',
         "<script>window._pxAppId = 'PX1';</script>",
         "<title>Just a moment...</title>",
+        '<title>Shop</title><script src="/_fs-ch-1Ab/challenge.js"></script>',
+        '<title>News</title><img src="https://a.test/_fs-ch-1Ab/assets/errorIcon.svg">',
+        "<title>Client Challenge</title><p>Its assets lie under <code>/_fs-ch-1Ab/</code>.</p>",
     ],
 )
 def test_ordinary_pages_behind_these_products(status, markup):
