@@ -1,6 +1,7 @@
 """Judges the answer to a request for a document, in a process that a hostile file can hang or crash at no cost."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,14 +10,17 @@ from scrapy.http import Response
 from politespiders.core.context import BodyPlace, BodyPlan
 from politespiders.core.readers import Readers
 from politespiders.core.state import RunState
+from politespiders.documents.refusals import SMALL_BYTES, Refusals
 from politespiders.exceptions import Stopped
 from politespiders.http.headers import header
 from politespiders.http.partial_file import PartialFile
 from politespiders.policy.failures import Failure, Reason
+from politespiders.policy.redirects import RedirectChain
 from politespiders.processes.process import Limits, Overrun
 from politespiders.readers.checks.files import check_file, presumed_type
 from politespiders.readers.checks.verdicts import Checked
-from politespiders.readers.html.facts import Markup, landing_facts
+from politespiders.readers.html.facts import Markup
+from politespiders.readers.html.landing import Landing, landing_of
 from politespiders.readers.html.limits import PageTooLarge
 
 _SECONDS = 30.0
@@ -36,54 +40,77 @@ async def check_within_limits(readers: Readers, path: Path, expect: Sequence[str
 
 
 class FileCheck:
-    """Of one request. It keeps what it has found in the last answer."""
+    """Of one request. It keeps what it has found in the last answer. A request for a page has no `chain`."""
 
-    def __init__(self, readers: Readers, state: RunState, plan: BodyPlan, may_follow_citation: bool) -> None:
+    def __init__(
+        self,
+        readers: Readers,
+        state: RunState,
+        refusals: Refusals,
+        key: bytes,
+        plan: BodyPlan,
+        chain: RedirectChain | None,
+    ) -> None:
         self.plan = plan
         self.checked: Checked | None = None
-        self.landing: str | None = None  # where a page that came in place of the file points
-        self.is_citation = False  # whether by its citation_pdf_url
+        self.landing = Landing()  # of a page that came in place of the file
+        self.refused_alike: list[bytes] = []  # the files in whose place that same page came, if they are many
         self._readers = readers
         self._state = state
-        self._may_follow_citation = may_follow_citation
+        self._refusals = refusals
+        self._key = key
+        self._chain = chain
 
     async def judge(self, response: Response) -> Failure | None:
         plan = self.plan
         self.checked = None
-        self.landing = None
-        self.is_citation = False
-        if not 200 <= response.status < 300 or (plan.wants_page and plan.place is not BodyPlace.FILE):
+        self.landing = Landing()
+        self.refused_alike = []
+        if not 200 <= response.status < 300:
             return None
-        if plan.place is BodyPlace.MEMORY and "html" not in plan.expect:
-            await self._read_landing_page(response)
-            if self.landing:
+        if plan.wants_page and plan.place is not BodyPlace.FILE:
+            self._refusals.forget(response.url)
+            return None
+        if self._chain and plan.place is BodyPlace.MEMORY and "html" not in plan.expect:
+            self.landing = await self._read_landing_page(response, self._chain)
+            if self.landing.pdf or self.landing.refresh:
                 return None
         try:
-            return await self._check(response)
+            self.checked = await self._check(response)
         except OSError as error:
             self._state.fail(error)
             raise Stopped from error
+        return self._as_refusal(response.url, self.checked) or self._with_doubt(self.checked.failure)
 
-    async def _check(self, response: Response) -> Failure | None:
+    async def _check(self, response: Response) -> Checked:
         plan = self.plan
         if plan.place is BodyPlace.MEMORY:
             with PartialFile(plan.path).open_afresh() as file:
                 file.write(response.body)
-        self.checked = await check_within_limits(self._readers, plan.path, plan.expect, plan.announced)
-        if self.checked.failure:
+        checked = await check_within_limits(self._readers, plan.path, plan.expect, plan.announced)
+        if checked.failure:
             PartialFile(plan.path).discard()
-        return self.checked.failure
+        return checked
 
-    async def _read_landing_page(self, response: Response) -> None:
-        """A citation is followed once: a page that comes in place of the PDF is a paywall, and cites it again."""
+    async def _read_landing_page(self, response: Response, chain: RedirectChain) -> Landing:
         markup = Markup(response.body, response.url, header(response, "Content-Type"))
         try:
-            page = await self._readers.read_html(markup, landing_facts)
+            return await self._readers.read_html(markup, partial(landing_of, chain=chain, expect=self.plan.expect))
         except PageTooLarge:
-            return
-        wants_pdf = not self.plan.expect or "pdf" in self.plan.expect
-        if self._may_follow_citation and wants_pdf and page.citation_pdf_url not in (None, "", response.url):
-            self.landing = page.citation_pdf_url
-            self.is_citation = True
-        else:
-            self.landing = page.refresh
+            return Landing()
+
+    def _as_refusal(self, url: str, checked: Checked) -> Failure | None:
+        """If many other files have had this very answer."""
+        is_wrong = checked.failure and checked.failure.reason is Reason.INVALID_CONTENT
+        if not is_wrong or checked.bytes > SMALL_BYTES or not checked.sha256:
+            self._refusals.forget(url)
+            return None
+        answer = self._refusals.note(url, self._key, self.landing.digest or checked.sha256)
+        if answer.failure:
+            self.refused_alike = list(answer.files)
+        return answer.failure
+
+    def _with_doubt(self, failure: Failure | None) -> Failure | None:
+        if failure and self.landing.doubt:
+            return replace(failure, detail=f"{failure.detail}: {self.landing.doubt}")
+        return failure

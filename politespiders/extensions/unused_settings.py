@@ -16,7 +16,6 @@ _FOR_ALL = {
 _OWN_QUEUE = "The queue is the collection's; use POLITE_DIR to continue it, or POLITE_DATABASE to share it."
 _ERRORS = "An error's page is no result; requests.csv has its status."
 _REDIRECTS = "Use REDIRECT_MAX_TIMES=0 to follow no redirects."
-_NO_REFERER = "No Referer is sent."
 _FOR_BUILT_IN = {
     "JOBDIR": _OWN_QUEUE,
     "SCHEDULER": _OWN_QUEUE,
@@ -33,7 +32,7 @@ _FOR_BUILT_IN = {
     "REDIRECT_HTTP_CODES": _REDIRECTS,
     "METAREFRESH_ENABLED": _REDIRECTS,
     "METAREFRESH_MAXDELAY": _REDIRECTS,
-    "REFERRER_POLICY": _NO_REFERER,
+    "REFERRER_POLICY": "Referer is sent only within a site; use REFERER_ENABLED=False to send none.",
     "DOWNLOAD_FAIL_ON_DATALOSS": "An answer that breaks off fails as truncated, and is tried again.",
     "ROBOTSTXT_PARSER": "Rules are read as RFC 9309 says; `scrapy robots URL` shows the deciding line.",
 }

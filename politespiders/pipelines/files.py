@@ -21,6 +21,8 @@ from politespiders.exceptions import Failed, Stopped
 from politespiders.http.addresses import Addresses
 from politespiders.http.download import download
 from politespiders.http.redirects import Redirects
+from politespiders.http.referer import Referer
+from politespiders.pipelines.file_links import FileLinks
 from politespiders.policy.errors import InputError
 from politespiders.policy.failures import Failure, Reason
 from politespiders.policy.filetypes import file_types
@@ -48,6 +50,8 @@ class FilesPipeline:
         redirects: Redirects,
         pacer: Pacer,
         clock: Clock,
+        links: FileLinks,
+        referer: Referer,
     ) -> None:
         self._crawler = crawler
         self._state = state
@@ -56,7 +60,8 @@ class FilesPipeline:
         self._redirects = redirects
         self._pacer = pacer
         self._clock = clock
-        self._urls_field = crawler.settings.get("FILES_URLS_FIELD", "file_urls")
+        self._links = links
+        self._referer = referer
         self._result_field = crawler.settings.get("FILES_RESULT_FIELD", "files")
         self._under_way: dict[str, asyncio.Task[Facts | None]] = {}
         self._failed: set[str] = set()  # in this run
@@ -75,6 +80,8 @@ class FilesPipeline:
             part(crawler, Redirects),
             part(crawler, Pacer),
             part(crawler, Clock),
+            part(crawler, FileLinks),
+            part(crawler, Referer),
         )
         crawler.signals.connect(pipeline.run_opened, signals.run_opened)
         return pipeline
@@ -85,12 +92,9 @@ class FilesPipeline:
 
     async def process_item(self, item: Any) -> Any:
         adapter = ItemAdapter(item)
-        given = adapter.get(self._urls_field)
-        if given is None or self._state.problem:
+        urls = self._links.urls_of(item)
+        if urls is None or self._state.problem:
             return item
-        if isinstance(given, str):
-            given = [given]
-        urls = [str(url) for url in given]
         found = await asyncio.gather(*map(self._once, urls))
         with suppress(KeyError):  # the item has no such field
             adapter[self._result_field] = [{"url": url} | file for url, file in zip(urls, found, strict=True) if file]
@@ -99,14 +103,15 @@ class FilesPipeline:
     async def _once(self, text: str) -> Facts | None:
         """Items that name one URL share its download."""
         url = resolve(text) or text
+        page = self._links.take_page(text)
         if url in self._failed:
             return None
         if url not in self._under_way:
-            self._under_way[url] = asyncio.create_task(self._get(url))
+            self._under_way[url] = asyncio.create_task(self._get(url, page))
             self._under_way[url].add_done_callback(lambda task: self._under_way.pop(url))
         return await self._under_way[url]
 
-    async def _get(self, url: str) -> Facts | None:
+    async def _get(self, url: str, page: str) -> Facts | None:
         """The URL is in no queue of ours, so its ending is recorded here."""
         assert self._crawler.spider
         writer = self._writer
@@ -118,7 +123,7 @@ class FilesPipeline:
             if held and not await self._downloads.missing(held.path, held.bytes):
                 return _facts(held, "uptodate")
             writer.later(files.forget, writer.db, [key])
-            held = await self._fetch(ending)
+            held = await self._fetch(ending, page, is_first=not held)
             writer.later(files.mark_held, writer.db, key, held)
             facts = _facts(held, "downloaded")
         except Failed as error:
@@ -129,21 +134,22 @@ class FilesPipeline:
         writer.rows.add_ending(ending)
         return facts
 
-    async def _fetch(self, ending: UrlEnding) -> HeldFile:
+    async def _fetch(self, ending: UrlEnding, page: str, is_first: bool) -> HeldFile:
         if not resolve(ending.url):
             raise Failed(Failure(Reason.INVALID_URL))
 
         async def fetch(chain: RedirectChain) -> Response:
             meta = self._downloads.file_context(ending.key, chain, self._expect).meta()
-            response = await download(self._crawler, Request(chain.url, NO_CALLBACK, headers=FILE_HEADERS, meta=meta))
+            headers = FILE_HEADERS | self._referer.header(chain.url, chain.page)
+            response = await download(self._crawler, Request(chain.url, NO_CALLBACK, headers=headers, meta=meta))
             ending.status = response.status
             ending.attempts += response.meta.get("retry_times", 0)
             return response
 
         ending.attempts = 1
-        start = RedirectChain([ending.url], self._addresses.may_be_private(Request(ending.url)))
+        start = RedirectChain([ending.url], self._addresses.may_be_private(Request(ending.url)), page=page)
         end = await self._redirects.follow(start, fetch, self._downloads.way_on)
-        result = end.loop or await self._downloads.keep(ending.key, end.chain, end.response)
+        result = end.loop or await self._downloads.keep(ending.key, end.chain, end.response, is_first=is_first)
         if isinstance(result, Failure):
             raise Failed(result)
         return result

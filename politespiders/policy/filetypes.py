@@ -1,7 +1,10 @@
 """File types, each known by one name: the extension that a saved file gets."""
 
+from email.errors import HeaderParseError
+from email.header import decode_header, make_header
 from email.message import Message
 from email.utils import collapse_rfc2231_value
+from urllib.parse import unquote
 
 from politespiders.policy.errors import InputError
 
@@ -130,9 +133,23 @@ def suggested_name(content_disposition: str) -> str:
     message["Content-Disposition"] = content_disposition[:2000]
     try:
         names = [value for name, value in message.get_params([], "Content-Disposition") if name == "filename"]
-        return collapse_rfc2231_value(names[-1]).strip() if names else ""
+        if not names:
+            return ""
+        if isinstance(names[-1], str):
+            return _decoded(collapse_rfc2231_value(names[-1]).strip('"')).strip()  # a quote may be left unclosed
+        return collapse_rfc2231_value(names[-1]).strip()
     except (TypeError, ValueError):  # a malformed `filename*`
         return ""
+
+
+def _decoded(name: str) -> str:
+    """Servers escape a plain `filename` as in a URL or as in an e-mail, and browsers undo both."""
+    try:
+        if name.startswith("=?"):
+            return str(make_header(decode_header(name)))
+        return unquote(name, errors="strict")
+    except (HeaderParseError, LookupError, ValueError):
+        return name
 
 
 def file_types(name: str, value: str) -> tuple[str, ...]:

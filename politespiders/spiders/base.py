@@ -27,8 +27,10 @@ from politespiders.http.addresses import Addresses
 from politespiders.http.failures import count_failure, named_failure
 from politespiders.http.headers import take_login
 from politespiders.http.redirects import Redirects
+from politespiders.http.referer import Referer
 from politespiders.policy.errors import InputError
 from politespiders.policy.failures import Failure, Reason
+from politespiders.policy.purpose import Purpose
 from politespiders.policy.redirects import RedirectChain
 from politespiders.policy.result_mask import ResultMask
 from politespiders.policy.urls import origin_of
@@ -138,6 +140,7 @@ class PoliteSpider(Spider):
         if not task.referrer:  # the user gave it, perhaps to another worker
             self.mask.note(task.url)
         sent: dict[str, str | bytes] = {name: value for name, value in headers.items() if value}
+        sent |= self._referer.header(url, _linking_page(task))
         if self.logins:
             sent |= self.logins.get(origin_of(url), {})
         return Request(url, self._answered, headers=sent, meta=context.meta(), errback=self._failed, dont_filter=True)
@@ -194,6 +197,7 @@ class PoliteSpider(Spider):
         self.queue = Queue(self.writer.db, self.name, part(crawler, Pacer).pace_by, rationed=self.rationed)
         self.pipeline_results = PipelineResults(crawler, self.results_of) if changes_items(crawler) else None
         self._state = part(crawler, RunState)
+        self._referer = part(crawler, Referer)
         self._robots = part(crawler, Robots)
         self._bare_domains = part(crawler, BareDomains)
         self._request_log = part(crawler, RequestLog)
@@ -325,3 +329,13 @@ class PoliteSpider(Spider):
         if not self.pipeline_results or self._state.halted:
             return []
         return self.pipeline_results.finished()
+
+
+def _linking_page(task: Task) -> str | None:
+    if task.purpose not in (Purpose.PAGE, Purpose.FILE):
+        return None
+    if task.notes.redirects and task.notes.redirects.page:
+        return task.notes.redirects.page
+    if task.depth == 1:  # a seed, or where one redirects
+        return None
+    return task.referrer

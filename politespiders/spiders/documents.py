@@ -10,7 +10,7 @@ from politespiders.core.context import context_of_answer
 from politespiders.crawling.verdict import Verdict
 from politespiders.documents.downloads import FILE_HEADERS, Downloads
 from politespiders.http.conditions import conditions_for, validators_of
-from politespiders.policy.failures import Failure
+from politespiders.policy.failures import Failure, Reason
 from politespiders.policy.purpose import Purpose
 from politespiders.policy.secrets import mask_url
 from politespiders.policy.wishes import reservations_in
@@ -27,6 +27,7 @@ class DocumentSpider(PoliteSpider):
         """For `prepare`."""
         self.downloads = Downloads.from_crawler(self.crawler)
         self._stored: dict[bytes, HeldFile] = {}  # until their outcomes are committed
+        self._refused_alike: dict[bytes, list[bytes]] = {}  # likewise
         self.writer.later(self.writer.collection.add_kinds, "changes")
         if first:
             await self._requeue_missing_files()
@@ -63,8 +64,11 @@ class DocumentSpider(PoliteSpider):
             notes = task.notes._replace(redirects=None, redirected_in=0)
             self._stored[task.key] = held
             return Verdict(Outcome(task, UrlState.FETCHED, notes=notes, purpose=Purpose.FILE))
-        file = await self.downloads.keep(task.key, chain, response, held)
+        file = await self.downloads.keep(task.key, chain, response, held, is_first=not task.version)
         if isinstance(file, Failure):
+            alike = self.downloads.refused_alike(response)
+            if alike:
+                self._refused_alike[task.key] = alike
             return Verdict(self.failed(task, file))
         self._stored[task.key] = file
         reserved = reservations_in(context_of_answer(response).signals)
@@ -76,6 +80,8 @@ class DocumentSpider(PoliteSpider):
         for outcome in outcomes:
             if outcome.purpose is Purpose.FILE and outcome.state is UrlState.FETCHED:
                 files.mark_held(self.queue.db, outcome.task.key, self._stored[outcome.task.key])
+            elif outcome.reason == Reason.CHALLENGE:
+                files.blame_bot_check(self.queue.db, self._refused_alike.get(outcome.task.key, []), outcome.detail)
         changes.record(self.queue.db, self.writer.run, outcomes)
 
     async def later_items(self, outcome: Outcome) -> Sequence[Any]:
@@ -85,6 +91,7 @@ class DocumentSpider(PoliteSpider):
             return ()
         rows = await self.writer.commit(files_table.rows_of, self.queue.db, outcome.task.key)
         self._stored.pop(outcome.task.key, None)
+        self._refused_alike.pop(outcome.task.key, None)
         return rows
 
 

@@ -111,6 +111,20 @@ def claim_stems(db: Database, wanted: Sequence[tuple[bytes, str, str]]) -> dict[
     return stems
 
 
+def claim_stem(db: Database, key: bytes, url: str, from_site: str) -> str:
+    """For a file that has arrived. The site's name for it takes the place of its URL's, but never of an id."""
+    if from_site:
+        has_id = "EXISTS (SELECT 1 FROM file_rows WHERE key = files.key AND name <> '')"
+        db.run(f"DELETE FROM files WHERE key = ? AND path IS NULL AND NOT {has_id}", key)
+    return claim_stems(db, [(key, from_site, url)])[key]
+
+
+def blame_bot_check(db: Database, keys: Sequence[bytes], detail: str) -> None:
+    """Only later files have shown what the page was that came in place of these."""
+    sql = "UPDATE urls SET reason = 'challenge', detail = ? WHERE reason = 'invalid_content' AND key IN ({list})"
+    db.among(sql, keys, detail)
+
+
 def mark_held(db: Database, key: bytes, file: HeldFile) -> None:
     db.run(f"UPDATE files SET {' = ?, '.join(HeldFile._fields)} = ? WHERE key = ?", *file, key)
 

@@ -7,6 +7,7 @@ from hashlib import sha256
 import pytest
 
 from tests.spiders.test_files import PDF, landing, verdicts
+from tests.spiders.test_files_landing import only_from
 from tests.support import samples
 from tests.support.web import Answer, document, moved, page
 
@@ -94,6 +95,24 @@ def test_scrapys_settings_apply_and_a_later_run_fetches_only_what_is_missing(job
     assert [(file["path"], file["status"]) for file in got] == [("kept.pdf", "uptodate"), ("lost.pdf", "downloaded")]
     assert sorted(path.name for path in store.iterdir()) == ["kept.pdf", "lost.pdf"]
     assert site.paths.count("/kept") == 1
+
+
+def test_landing_pages_referers_and_names(job, site, run):
+    site["/"] = page("/record", "/get.php?id=2")
+    site["/record"] = Answer('<html><embed type="application/pdf" src="/get.php?id=1">')
+    site["/get.php?id=1"] = only_from(site.url("/record"), "one.pdf")
+    site["/get.php?id=2"] = only_from(site.url(), "two.pdf")
+    items = run(SPIDER_MIDDLEWARES='{"politespiders.pipelines.file_links.FileLinksMiddleware": 10}')
+    assert [file["path"] for file in items["dict"]["files"]] == ["record.pdf", "two.pdf"]
+    assert verdicts(job) == ["pdf", "pdf"]
+
+
+def test_a_site_that_gives_one_page_for_all_files_is_left_alone(job, site, run):
+    site["/"] = page(*(f"/{number}.pdf" for number in range(40)))
+    site.otherwise = page(text="Prove that you are human")
+    run(DOWNLOAD_DELAY=0.1)
+    assert len(site.paths) < 30
+    assert verdicts(job).count("site_down") == 41 - len(site.paths)
 
 
 def test_a_wrong_expect_stops_the_crawl(job, site, run):

@@ -2,7 +2,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from politespiders.policy.filenames import MAX_STEM_BYTES, distinct_stem, safe_stem, stem_for_url, stem_key
+from politespiders.policy.filenames import (
+    MAX_STEM_BYTES,
+    distinct_stem,
+    safe_stem,
+    stem_for_url,
+    stem_from_site,
+    stem_key,
+)
 
 
 @pytest.mark.parametrize("name", ["007", "a", "Müller-2020", "論文 1", "2101.12345", "console"])
@@ -65,3 +72,11 @@ def test_a_distinct_stem_depends_on_the_url_alone():
     stems = [distinct_stem("a", f"https://example.org/{n}") for n in (1, 2, 1)]
     assert stems[0] == stems[2] != stems[1]
     assert stems[0].startswith("a-")
+
+
+@settings(derandomize=True)
+@given(st.text() | st.lists(st.sampled_from(["..", "/", "\\", "nul", ".pdf", " ", "a", "\0"])).map("".join))
+def test_a_name_from_a_site_is_as_safe_as_any(name):
+    stem = stem_from_site("https://a.test/fetch.php?id=1", name)
+    assert not stem or stem == safe_stem(stem)
+    assert not stem_from_site("https://doi.org/10.1234/5", name)

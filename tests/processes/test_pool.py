@@ -152,7 +152,7 @@ from politespiders.readers.html import facts
 
 async def main():
     pool = ProcessPool(1)
-    await pool.run(partial(facts.read, facts.Markup(b"", "http://a.test/"), facts.landing_facts), Limits())
+    await pool.run(partial(facts.read, facts.Markup(b"", "http://a.test/"), facts.signal_facts), Limits())
     question = "[(name, module.__file__) for name, module in __import__('sys').modules.items() if name in NAMES]"
     print(await pool.run(partial(eval, question, {"NAMES": ("politespiders", "scrapy")}), Limits()), flush=True)
     await pool.run(Path(sys.argv[2]).read_bytes, Limits())

@@ -35,11 +35,6 @@ class PageFacts(NamedTuple):
     fields: dict[str, Any]
 
 
-class LandingFacts(NamedTuple):
-    citation_pdf_url: str | None
-    refresh: str | None
-
-
 class FrontPageFacts(NamedTuple):
     terms_url: str | None
     feeds: list[dict[str, str]]
@@ -67,10 +62,6 @@ def page_facts(page: Page, *, choice: FieldChoice | None, with_terms: bool) -> P
 
 def signal_facts(page: Page) -> list[str]:
     return page.signals
-
-
-def landing_facts(page: Page) -> LandingFacts:
-    return LandingFacts(page.citation_pdf_url, page.refresh)
 
 
 def front_page_facts(page: Page) -> FrontPageFacts:
