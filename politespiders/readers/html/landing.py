@@ -23,7 +23,7 @@ _FRAMES = "iframe,frame,embed,object"
 _DOWNLOAD = re.compile(r"download|full.?text|herunterladen|volltext|télécharger|descargar|baixar|scarica", re.I)
 _DATA = ("zip", "gz", "tar", "csv", "tsv", "xls", "xlsx", "ods", "doc", "docx", "odt", "ppt", "pptx", "epub")
 _MAY_BE_OWN = (Claim.OWN, Claim.UNCLEAR)
-_AS_DOWNLOAD = re.compile(r"(?:download|dl|inline|isAllowed|sequence)\b", re.I)
+_AS_DOWNLOAD = re.compile(r"(?:download|dl|inline|isAllowed)(?:=(?:[01yn]|true|false|yes|no))?", re.I)
 _CHANGING = re.compile(r"[0-9a-f-]{16,}|\d\d:\d\d:\d\d", re.I)  # a request's id, or its time
 
 
@@ -196,7 +196,7 @@ def _has_same_domain(url: str, other: str) -> bool:
 def _identity(url: str) -> str:
     """Links that view and that download one file differ in such parameters."""
     address, _, query = url.partition("?")
-    kept = [pair for pair in query.split("&") if not _AS_DOWNLOAD.match(pair)]
+    kept = [pair for pair in query.split("&") if not _AS_DOWNLOAD.fullmatch(pair)]
     return f"{address}?{'&'.join(kept)}"
 
 

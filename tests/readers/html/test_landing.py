@@ -79,6 +79,8 @@ def test_under_other_addresses(markup, path):
         '<a href="/cart/add?id=1">PDF</a>',
         '<a href="/f/1.pdf">Repo (PDF)</a>',
         f"<button>Buy this article</button><div>{OWN}</div>",
+        '<a href="/get?download=12">PDF</a><a href="/get?download=13">PDF</a>',
+        '<a href="/f/1.pdf?sequence=1">PDF</a><a href="/f/1.pdf?sequence=2">PDF</a>',
         f"<footer>{OWN}</footer>",
         f'<div id="siteFooter">{OWN}</div>',
         f'<div class="related-articles">{OWN}</div>',
