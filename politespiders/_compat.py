@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from pydispatch import dispatcher
@@ -26,6 +27,7 @@ from politespiders.policy.urls import public_suffixes
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession, TCPConnector
+    from aiohttp.client_proto import ResponseHandler
     from aiohttp.client_reqrep import ConnectionKey
     from scrapy.core.downloader import Slot
     from scrapy.extensions.throttle import AutoThrottle
@@ -125,11 +127,17 @@ def use_bundled_suffixes() -> None:
     vars(cookies)["_split_domain"] = lambda domain: public_suffixes(private=True)(domain)
 
 
-def evicting_connector(**options: Any) -> "TCPConnector":
+def evicting_connector(protocol: type["ResponseHandler"], **options: Any) -> "TCPConnector":
     """Scrapy's aiohttp connector, whose limit counts idle connections too."""
     from scrapy.core.downloader.handlers._aiohttp import _TCPConnector
 
-    return _TCPConnector(**options)
+    connector = _TCPConnector(**options)
+    connector._factory = partial(protocol, loop=connector._loop)
+    return connector
+
+
+def has_whole_answer(protocol: "ResponseHandler") -> bool:
+    return protocol._payload is not None and protocol._payload.is_eof()
 
 
 def never_resend(session: "ClientSession") -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import aiohttp
 import pytest
+from aiohttp.client_proto import ResponseHandler
 from pydispatch import dispatcher
 from scrapy.core import engine
 from scrapy.core.downloader import Downloader, middleware
@@ -30,6 +31,8 @@ from tests.support.parts import FakeCrawler
         (AutoThrottle._response_downloaded, "self._adjust_delay(slot, latency, response)"),
         (AutoThrottle._adjust_delay, "max(self.mindelay, new_delay)"),
         (aiohttp.BaseConnector.connect, "key = req.connection_key"),
+        (aiohttp.TCPConnector._create_direct_connection, "self._factory"),
+        (ResponseHandler.data_received, "self._payload = payload"),
         (aiohttp.ClientSession._request, "self._retry_connection"),
     ],
 )

@@ -18,7 +18,7 @@ def markup_of(response: Response, announced: str, signals: Collection[str], toke
     body = b""
     if is_markup(response, announced):
         body = response.body
-    return Markup(body, response.url, header(response, "Content-Type"), signals, token)
+    return Markup(body, response.url, header(response, "Content-Type"), signals, token, header(response, "Refresh"))
 
 
 def add_plain_text(fields: dict[str, object], text: str) -> None:

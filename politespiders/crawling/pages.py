@@ -23,7 +23,7 @@ from politespiders.crawling.page_lines import PageLines
 from politespiders.crawling.page_results import PageResults
 from politespiders.crawling.parser_choice import ParserChoice
 from politespiders.crawling.parsers import Parsed
-from politespiders.crawling.response_fields import fields_of, text_of
+from politespiders.crawling.response_fields import fields_of, text_of, with_its_encoding
 from politespiders.crawling.user_parser import UserParser
 from politespiders.crawling.verdict import Verdict
 from politespiders.http.conditions import validators_of
@@ -129,7 +129,7 @@ class PageReader:
     async def _plain_text(self, response: TextResponse) -> str:
         size = len(response.body)
         if size <= _SMALL_TEXT:
-            return response.text
+            return with_its_encoding(response).text
         return await self._readers.read_page(partial(text_of, fields_of(response)), size)
 
     def _note_terms(self, site: str, url: str | None) -> None:
@@ -142,8 +142,9 @@ class PageReader:
 
     def _with_links(self, task: Task, page: PageFacts) -> Outcome:
         outcome = Outcome(task, UrlState.FETCHED, links=page.follow, nofollow=page.nofollow, link_texts=page.link_texts)
-        if page.refresh and page.refresh in page.follow and not too_long(task.hops + 1, self._most_redirects):
-            outcome.target = page.refresh
+        target = page.refresh or (page.framed if task.depth == 1 else None)
+        if target and target in page.follow and not too_long(task.hops + 1, self._most_redirects):
+            outcome.target = target
         return outcome
 
     def _log_error(self, url: str, error: str) -> None:

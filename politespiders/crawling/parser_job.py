@@ -14,7 +14,7 @@ from scrapy.http import Response
 from scrapy.utils.response import response_from_dict
 
 from politespiders.crawling.parsers import Parsed, load_parser, parse
-from politespiders.crawling.response_fields import fields_of
+from politespiders.crawling.response_fields import fields_of, with_its_encoding
 
 
 class LogLine(NamedTuple):
@@ -80,7 +80,7 @@ class ParserJob(NamedTuple):
         for name, pickled in self.pickled_meta.items():
             with suppress(Exception):
                 meta[name] = pickle.loads(pickled)
-        response = response_from_dict(self.response)
+        response = with_its_encoding(response_from_dict(self.response))
         response.request = Request(response.url, headers=self.request_headers, meta=meta)
         response.certificate = self.certificate
         return response

@@ -7,6 +7,8 @@ from scrapy.utils.python import global_object_name
 from scrapy.utils.response import response_from_dict
 
 from politespiders import _compat
+from politespiders.http.headers import header
+from politespiders.readers.decoding import is_cut_utf8
 
 _SET_APART = ("request", "certificate", "headers", "encoding")
 
@@ -22,4 +24,13 @@ def fields_of(response: Response) -> dict[str, Any]:
 
 
 def text_of(fields: dict[str, Any]) -> str:
-    return response_from_dict(fields).text
+    return with_its_encoding(response_from_dict(fields)).text
+
+
+def with_its_encoding(response: Response) -> Response:
+    """So that its text is that of the built-in parser."""
+    if not isinstance(response, TextResponse) or response.encoding.startswith("utf"):
+        return response
+    if is_cut_utf8(header(response, "Content-Type"), response.body):
+        return response.replace(encoding="utf-8")
+    return response

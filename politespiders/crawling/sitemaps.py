@@ -1,6 +1,7 @@
 """The `site` spider's sitemaps: found through each seed's robots.txt, and read into pages at depth 2."""
 
 import asyncio
+from contextlib import suppress
 from functools import partial
 from typing import Self
 
@@ -16,16 +17,18 @@ from politespiders.core.writer import Writer
 from politespiders.crawling.arguments import batches
 from politespiders.exceptions import Failed
 from politespiders.http.addresses import Addresses
-from politespiders.policy.failures import Failure, Reason
+from politespiders.policy.failures import KINDS, Failure, Kind, Reason
 from politespiders.policy.purpose import Purpose
-from politespiders.policy.urls import origin_of, resolve, split_login
+from politespiders.policy.urls import origin_of, path_of, resolve, split_login
 from politespiders.politeness.robots import Robots
 from politespiders.processes.process import Limits, Overrun
-from politespiders.readers.sitemaps import NotASitemap, read_sitemap
+from politespiders.readers.sitemaps import NotASitemap, Sitemap, read_sitemap
 from politespiders.store.queue import Queue
 from politespiders.store.rows import Offer, Outcome, Task, UrlNotes, UrlState
 
 _DEEPEST_INDEX = 5  # the protocol allows no index within an index, yet sites have them
+_USUAL = "/sitemap.xml"
+_NEXT_USUAL = "/sitemap_index.xml"
 _LIMITS = Limits(seconds=600, cpu_seconds=60, memory=600_000_000)  # which the reader's own limits keep well within
 
 
@@ -70,7 +73,7 @@ class Sitemaps:
         if known.problem and not self._allow_unreachable:
             return []
         named = filter(None, (resolve(name, origin + "/") for name in known.rules.sitemaps))
-        urls = [split_login(url)[0] for url in named] or [origin + "/sitemap.xml"]
+        urls = [split_login(url)[0] for url in named] or [origin + _USUAL]
         offers = []
         for url in urls:
             private = self._addresses.is_private(seed) or (may_be_private and origin_of(url) == origin)
@@ -86,7 +89,7 @@ class Sitemaps:
 
     async def read(self, task: Task, response: Response) -> Outcome:
         try:
-            sitemap = await self._readers.run(partial(read_sitemap, response.body, response.url), _LIMITS)
+            sitemap = await self._read(response)
         except NotASitemap as error:
             return Outcome.of(task, Failure(Reason.INVALID_CONTENT, str(error)))
         except Overrun as overrun:
@@ -96,6 +99,23 @@ class Sitemaps:
         if sitemap.cut:
             outcome.detail = "read up to the protocol's limit"
         return outcome
+
+    async def _read(self, response: Response) -> Sitemap:
+        return await self._readers.run(partial(read_sitemap, response.body, response.url), _LIMITS)
+
+    async def add_listed(self, outcome: Outcome, response: Response) -> None:
+        """A seed may itself be a feed or a sitemap."""
+        with suppress(NotASitemap, Overrun):
+            sitemap = await self._read(response)
+            outcome.links = sitemap.pages
+            outcome.offers = self.nested(outcome.task, response, sitemap.sitemaps)
+
+    def in_place_of(self, outcome: Outcome) -> list[Offer]:
+        """The other usual place, if the site has no sitemap at the first."""
+        task = outcome.task
+        if path_of(task.url) != _USUAL or not _is_absent(outcome):
+            return []
+        return [Offer(origin_of(task.url) + _NEXT_USUAL, 1, task.key, Purpose.SITEMAP, None, task.may_be_private)]
 
     def nested(self, task: Task, response: Response, urls: list[str]) -> list[Offer]:
         """The sitemaps that this one lists, or redirects to."""
@@ -107,3 +127,11 @@ class Sitemaps:
         return [
             Offer(url, 1, task.key, Purpose.SITEMAP, skip, from_private, task.hops + 1, notes=notes) for url in urls
         ]
+
+
+def _is_absent(outcome: Outcome) -> bool:
+    if outcome.state is UrlState.REDIRECTED:  # as to the front page
+        return "map" not in (outcome.target or "")
+    if outcome.state is UrlState.FAILED:
+        return KINDS[outcome.reason or ""] is Kind.PERMANENT
+    return outcome.links == [] and not outcome.offers

@@ -34,7 +34,7 @@ def product_token(user_agent: str) -> str:
 def robot_name(text: str) -> str:
     """The lower-case name in a user agent or a User-agent line, without version or stars; empty if it has none."""
     text = text.strip().lower()
-    if text.startswith("mozilla/"):
+    if text.startswith(("mozilla/", "mozilla ")):
         # A robot in a browser's clothes names itself after `compatible;`, or after the browser's own parts.
         words = _COMPATIBLE.split(text)[1:2] + _COMMENT.sub(" ", text).split()
         names = (found[1] for found in map(_NAME.match, words) if found)

@@ -19,12 +19,15 @@ def _line(names: str) -> re.Pattern[str]:
     return re.compile(rf"\n{blank}*+({names})(?:{blank}*+:|{blank})([^\n#]*+)", re.IGNORECASE | re.ASCII)
 
 
-_RULE_NAMES = "disallow|allow|dissallow|dissalow|disalow|diasllow|disallaw"
+_RULE_NAMES = "disallow|allow|dissallow|dissalow|disalow|diasllow|disallaw|desallow"
 _TERM_NAMES = "crawl[-_ ]?delay|request[-_ ]?rate|visit[-_ ]?time|content[-_ ]?(?:signals?|usage)"
-_AGENT = _line("user[-_ ]?agent")
+_AGENT = _line("use[rg][-_ ]?agent")
 _RULE = _line(_RULE_NAMES)
 _TERM = _line(_TERM_NAMES)
 _SITEMAP = _line("site-?maps?")
+_AS_HTML = re.compile(r"\A\s*+<|agent[^\n<#]{1,200}+<br", re.IGNORECASE)
+_BREAK_TAG = re.compile(r"(?:</?(?:br|p|div|pre|li|tr|body)\b[^<>\n]*+>[ \t]*+)++\n?", re.IGNORECASE)
+_OTHER_TAG = re.compile(r"</?(?:a|b|i|u|tt|em|font|span|code|strong|td|html)\b[^<>\n]*+>", re.IGNORECASE)
 _NOTHING = "Disallow: /"
 
 
@@ -117,8 +120,16 @@ def _text(body: bytes) -> str:
     text = html_to_unicode("text/plain; charset=utf-8", body[:MAX_ROBOTS_BYTES])[1]
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if _AS_HTML.search(text, 0, 2000):
+        text = _without_markup(text)
     # A download that stopped at the limit looks just like this. Half a rule could allow more than the whole.
     return "\n" + (text.rpartition("\n")[0] if len(body) >= MAX_ROBOTS_BYTES else text)
+
+
+def _without_markup(text: str) -> str:
+    """Some sites publish their rules as a web page."""
+    text = _BREAK_TAG.sub("\n", _OTHER_TAG.sub("", text))
+    return text.replace("&nbsp;", " ").replace("&#42;", "*").replace("&amp;", "&")
 
 
 class RobotsRules:

@@ -11,8 +11,10 @@ _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*|/\((?:[A-Z]\([\
 _TOKEN = re.compile(r"[\da-f]{32,}|(?=[a-z]*\d)(?=\d*[a-z])[\da-z]{26}", re.IGNORECASE)
 _ESCAPE = re.compile(r"%[\da-fA-F]{2}")
 # Escaped or not, these mean the same to a server. `/`, `&`, `=`, `+` and `;` do not.
-_PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~!'()*:@[]")
-_MAY_VARY = re.compile(r"[?%;(]")
+_PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~!'()*:@[]|^`{}")
+_MAY_VARY = re.compile(r"[?%;(]|\.(?::\d+)?/")
+_DOTTED_HOST = re.compile(r"^(https?://[^/]+?)\.(?=(?::\d+)?/)")
+_LONE_PERCENT = re.compile(r"%25(?![\da-fA-F]{2})")
 
 
 def without_visitor(url: str, ids: Collection[str] = ()) -> str:
@@ -51,7 +53,8 @@ def normal_form(url: str) -> str:
     """The same for URLs that differ only in their escapes, or in the order of their parameters. It is never sent."""
     if not _MAY_VARY.search(url):
         return url
-    address, pairs = split_query(_ESCAPE.sub(_normal_escape, url))
+    url = _DOTTED_HOST.sub(r"\1", url)
+    address, pairs = split_query(_LONE_PERCENT.sub("%", _ESCAPE.sub(_normal_escape, url)))
     if not all("=" in pair for pair in pairs):  # a query of another kind, whose order may matter
         return join_query(address, pairs)
     return join_query(address, sorted(map(_normal_pair, pairs), key=_order))

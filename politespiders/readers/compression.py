@@ -17,6 +17,7 @@ else:
 
 ACCEPTED = "gzip, deflate, br, zstd"
 ENCODINGS = frozenset({*ACCEPTED.split(", "), "x-gzip"})
+_NO_ENCODING = ("", "identity", "none", "utf-8", "utf8")  # as sloppy servers put it
 _MOST_ENCODINGS = 4
 _PIECE = 1 << 18
 
@@ -28,7 +29,7 @@ class BrokenEncoding(ValueError):
 def split_encodings(header: str) -> tuple[list[str], list[str]]:
     """The encodings that can be undone, the outermost first, and those that then remain."""
     listed = [name.strip().lower() for name in header.split(",")]
-    others = [name for name in listed if name not in ("", "identity")]
+    others = [name for name in listed if name not in _NO_ENCODING]
     known = []
     while others and others[-1] in ENCODINGS:
         known.append(others.pop())

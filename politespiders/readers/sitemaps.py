@@ -5,14 +5,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from html import unescape
+from html.entities import html5
 from io import BytesIO
 from itertools import pairwise
 
 from lxml import etree
-from w3lib.encoding import html_to_unicode
 
 from politespiders.policy.urls import resolve, split_login
 from politespiders.readers.compression import BrokenEncoding, Decoder
+from politespiders.readers.decoding import to_text
 
 MAX_SITEMAP_BYTES = 50 * 1024 * 1024  # unpacked; this and the next are the protocol's limits
 MAX_SITEMAP_URLS = 50_000
@@ -20,6 +21,7 @@ MAX_URL_LENGTH = 8192
 MAX_TAGS = 3_000_000
 
 _CHUNK = 1 << 16
+_SAMPLE = 4096
 _STEP = 1024
 _GZIP_TRAILER = 8
 # By parent and name, whatever the namespace: sites get it wrong. An image's <loc> has another parent.
@@ -27,7 +29,7 @@ _ADDRESSES = {("url", "loc"), ("sitemap", "loc"), ("item", "link"), ("item", "gu
 _ADDRESSES |= {("urlset", "url"), ("sitemapindex", "sitemap")}  # some sites leave out the <loc>
 # Sites often leave the & of a query unescaped. So it passes the parser in disguise, and we read the references.
 _AMPERSAND = "\ufdd0"
-_REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});")
+_REFERENCE = re.compile(r"&(?:[A-Za-z][A-Za-z\d]{1,31}|#\d{1,7}|#x[\da-fA-F]{1,6});")
 _ROOT = re.compile(r"<(?:[\w.-]+:)?(urlset|sitemapindex|rss|rdf|feed|html)[\s>/]", re.I)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _TEXT_URL = re.compile(r"(?:^|(?<=\r))[ \t]*+(https?://[^\r\n]+)", re.I | re.M)
@@ -52,13 +54,23 @@ class _Entry:
     lastmod: str = ""  # which may only follow once the entry has been handed on
 
 
+def may_list_pages(body: bytes) -> bool:
+    """Whether it starts as a sitemap, a feed or a list of nothing but URLs does."""
+    start = _COMMENT.sub("", to_text(None, body[:_SAMPLE])[1])
+    root = _ROOT.search(start)
+    if root:
+        return root[1].lower() != "html"
+    words = start.split()
+    return bool(words) and all(word.startswith(("http://", "https://")) for word in words[:-1] or words)
+
+
 def read_sitemap(body: bytes, url: str) -> Sitemap:
     """The distinct URLs of a sitemap, in order. A damaged one gives those that can be read."""
     for _ in range(2):  # a .gz file is sometimes compressed again for transport
         if body.startswith(b"\x1f\x8b"):
             body = _unpack(body)
     sitemap = Sitemap(cut=len(body) > MAX_SITEMAP_BYTES)
-    text = html_to_unicode(None, body[:MAX_SITEMAP_BYTES])[1]
+    text = to_text(None, body[:MAX_SITEMAP_BYTES])[1]
     start = _COMMENT.sub(lambda comment: " " * len(comment[0]), text[:_CHUNK])
     root = _ROOT.search(start)
     if root and root[1].lower() != "html":
@@ -119,6 +131,13 @@ def _xml_urls(text: str, start: int, sitemap: Sitemap) -> Iterator[_Entry]:
     yield from collector.found
 
 
+def _character(reference: re.Match[str]) -> str:
+    """Sites use HTML's names too, which XML does not know."""
+    if reference[0].startswith("&#"):
+        return unescape(reference[0])
+    return html5.get(reference[0][1:], reference[0])
+
+
 class _Collector:
     """A parser target that keeps only the addresses and their dates."""
 
@@ -175,7 +194,7 @@ class _Collector:
     def _add(self, href: str, parent: str) -> None:
         if 0 < len(href) <= MAX_URL_LENGTH:
             self._entry_has_link = True
-            href = _REFERENCE.sub(lambda reference: unescape(reference[0]), href.replace(_AMPERSAND, "&"))
-            if not href.startswith("&"):  # an entity that we did not expand
+            href = _REFERENCE.sub(_character, href.replace(_AMPERSAND, "&")).strip()
+            if href and not href.startswith("&"):  # an entity that we did not expand
                 self.found.append(_Entry(href, parent in ("sitemap", "sitemapindex")))
                 self._of_url = self.found[-1:]

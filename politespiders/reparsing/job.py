@@ -14,6 +14,7 @@ from politespiders.crawling.page_lines import Fetch, PageLines, Place
 from politespiders.crawling.parser_choice import ParserChoice
 from politespiders.crawling.parser_job import ParserJob, ParserReply
 from politespiders.crawling.parsers import Parsed, load_parser
+from politespiders.crawling.response_fields import with_its_encoding
 from politespiders.http.header_signals import with_header_signals
 from politespiders.http.headers import header
 from politespiders.policy.result_mask import ResultMask
@@ -68,7 +69,7 @@ class Job(NamedTuple):
             reply = reply._replace(pickled_items=b"", lines=[])
         else:
             if not is_markup(response, announced) and isinstance(response, TextResponse):
-                add_plain_text(page.fields, response.text)
+                add_plain_text(page.fields, with_its_encoding(response).text)
             parsed = Parsed([page.fields], [to_json(page.fields)])
         fetch = Fetch(self.place, self.run, answer.date, self.duplicate_of)
         lines = PageLines(self.mask, built_in=not self.choice.parser).of(response, fetch, page.signals, parsed)

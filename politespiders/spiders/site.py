@@ -1,5 +1,6 @@
 """`scrapy crawl site`: the pages of some sites, and the documents that they link to."""
 
+import re
 import shlex
 from collections.abc import AsyncIterator, Sequence
 from functools import partial
@@ -26,7 +27,7 @@ from politespiders.policy.redirects import too_long
 from politespiders.policy.scope import FILTER_NAME, Scope, reach_of, rules_to_take
 from politespiders.policy.urls import split_login
 from politespiders.readers.lists.reading import Entry
-from politespiders.readers.sitemaps import MAX_SITEMAP_BYTES
+from politespiders.readers.sitemaps import MAX_SITEMAP_BYTES, may_list_pages
 from politespiders.spiders.documents import DocumentSpider
 from politespiders.store import duplicates, lastmods, learning, refresh, reopen, seeds
 from politespiders.store.budget import Budget
@@ -38,6 +39,7 @@ from politespiders.store.rows import NO_NOTES, Offer, Outcome, Result, Task, Url
 _KEPT = ("depth", "scope", "external", "take", "sitemaps", "files", *PARSER_ARGUMENTS)
 _RULES = 2  # the edition of the skip rules. The links of a collection with another are judged anew
 _SEEDS_A_COMMIT = 20_000  # fewer would rewrite the same pages of the index more often; more would slow Ctrl-C
+_PACKED_SITEMAP = re.compile(r"\.xml\.gz(?:\?|$)")  # which could be no page
 _BARE = UrlNotes(bare=True)
 
 
@@ -154,7 +156,10 @@ class SiteSpider(DocumentSpider):
 
     def _seed(self, url: str, bare: bool) -> Offer:
         url = self.without_login(url)
-        return Offer(url, purpose=self.scope.purpose(url), may_be_private=True, notes=_BARE if bare else NO_NOTES)
+        purpose = self.scope.purpose(url)
+        if purpose is Purpose.PAGE and _PACKED_SITEMAP.search(url):
+            purpose = Purpose.SITEMAP
+        return Offer(url, purpose=purpose, may_be_private=True, notes=_BARE if bare else NO_NOTES)
 
     async def _judge_anew(self, before: dict[str, Any], changed: bool) -> None:
         writer = self.writer
@@ -220,8 +225,8 @@ class SiteSpider(DocumentSpider):
             return verdict
         target = redirect_target(response)
         if target and not context.failure:
-            return Verdict(self._redirected(task, response, target))
-        return await self._with_sitemaps(await self._read_page(task, response, context))
+            return self._with_other_sitemap(Verdict(self._redirected(task, response, target)))
+        return await self._with_sitemaps(self._with_other_sitemap(await self._read_page(task, response, context)))
 
     async def _read_page(self, task: Task, response: Response, context: RequestContext) -> Verdict:
         if context.failure:
@@ -235,7 +240,10 @@ class SiteSpider(DocumentSpider):
         assert context.body
         if context.body.place is BodyPlace.NOWHERE:
             return Verdict(Outcome(task, UrlState.SKIPPED, "not_a_page", context.body.announced))
-        return await self._pages.read(task, response, context.body)
+        verdict = await self._pages.read(task, response, context.body)
+        if task.depth == 1 and self.scope.depth != 1 and may_list_pages(response.body):
+            await self._sitemaps.add_listed(verdict.outcome, response)
+        return verdict
 
     def _redirected(self, task: Task, response: Response, target: str) -> Outcome:
         """Each hop of a page is a row of its own, as other links may lead there too."""
@@ -263,6 +271,12 @@ class SiteSpider(DocumentSpider):
         task = outcome.task
         if self._wants_sitemaps and task.depth == 1 and task.purpose is Purpose.PAGE:
             outcome.offers = [*outcome.offers, *await self._sitemaps.of_seed(task.url, task.may_be_private)]
+        return verdict
+
+    def _with_other_sitemap(self, verdict: Verdict) -> Verdict:
+        outcome = verdict.outcome
+        if outcome.task.purpose is Purpose.SITEMAP:
+            outcome.offers = [*outcome.offers, *self._sitemaps.in_place_of(outcome)]
         return verdict
 
     def results_of(self, outcome: Outcome, items: Sequence[Any]) -> Sequence[Result]:

@@ -41,7 +41,9 @@ from politespiders.transport import connections
 from politespiders.transport.certificates import ssl_context
 from politespiders.transport.connections import Attempt
 from politespiders.transport.deadline import Deadline
+from politespiders.transport.protocol import LenientProtocol
 from politespiders.transport.receiver import DiskError, Receiver
+from politespiders.transport.sloppy_heads import MOST_HEADERS
 
 logger = logging.getLogger(__name__)
 _LONGEST_HEADER = 65536
@@ -255,6 +257,7 @@ def _open_session(settings: BaseSettings, config: Config) -> aiohttp.ClientSessi
     if isinstance(bind, str):
         bind = (bind, 0)
     connector = _compat.evicting_connector(
+        LenientProtocol,
         limit=connection_limit(settings, config.concurrency),
         keepalive_timeout=keep_alive or None,
         force_close=not keep_alive,
@@ -271,6 +274,7 @@ def _open_session(settings: BaseSettings, config: Config) -> aiohttp.ClientSessi
         response_class=connections.PeerResponse,
         timeout=aiohttp.ClientTimeout(total=None, connect=config.connect_timeout or None),
         skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
+        max_headers=MOST_HEADERS + 10,
         max_line_size=_LONGEST_HEADER,
         max_field_size=_LONGEST_HEADER,
     )

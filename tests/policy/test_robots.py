@@ -133,3 +133,22 @@ def test_the_shortcut_agrees_with_protego(rules, path, more):
     ours, protego = RobotsRules.parse(body.encode(), "Bot"), Protego.parse(body)
     for tried in (path, *(rest.replace("*", path).removesuffix("index.html") for _, rest in rules)):
         assert ours.allows(f"http://x.org/{tried}") == protego.can_fetch(f"http://x.org/{tried}", "Bot")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<html><body><p>\n User-agent: *<br />\n Disallow: /a&amp;b<br />\n Crawl-delay: 3</p>",
+        "<!DOCTYPE html><body><div><b>User-agent:</b>&nbsp;*<BR>Disallow: /a&b</div><div>Crawl-delay: 3</div>",
+        "User-agent: *<br>\nDisallow: /a&b<br>\nCrawl-delay: 3<br>",
+        "<pre>User-agent: *\nDisallow: /a&b\nCrawl-delay: 3</pre>",
+        "useg-agent: *\nDesallow: /a&b\nCrawl-delay: 3",
+    ],
+)
+def test_rules_as_a_web_page_or_misspelt(text):
+    rules = parse(text)
+    assert (rules.allows(SITE + "/a&b"), rules.allows(SITE + "/c"), rules.delay_at(NOON)) == (False, True, 3)
+
+
+def test_a_tag_in_a_plain_files_rule_stays():
+    assert parse("User-agent: *\nDisallow: /*<br>").allows(SITE + "/a")

@@ -66,3 +66,18 @@ def test_the_normal_form_asks_for_the_same(path, pairs):
     assert list(map(unquote, normal.path.split("/"))) == list(map(unquote, url.path.split("/")))
     assert sorted(parse_qsl(normal.query)) == sorted(parse_qsl(url.query))
     assert dict(parse_qsl(normal.query)).get("a") == dict(parse_qsl(url.query)).get("a")
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_same"),
+    [
+        ("http://a.test/?q=a|b^`", "http://a.test/?q=a%7Cb%5E%60", True),
+        ("http://a.test/90%+of", "http://a.test/90%25+of", True),
+        ("http://a.test.:81/a./b", "http://a.test:81/a./b", True),
+        ("http://a.test/%41", "http://a.test/%2541", False),
+        ("http://a.test/a//b", "http://a.test/a/b", False),
+        ("http://a.test/?b", "http://a.test/?b=", False),
+    ],
+)
+def test_spellings_that_a_server_cannot_tell_apart_and_those_that_it_can(one, other, is_same):
+    assert (normal_form(one) == normal_form(other)) is is_same

@@ -47,8 +47,8 @@ def test_a_bomb_comes_in_small_pieces(encoding, pack):
     [
         ("identity, GZip", ["gzip"], []),
         ("deflate,br,", ["br", "deflate"], []),
-        ("gzip, utf-8, zstd", ["zstd"], ["gzip", "utf-8"]),
-        ("none", [], ["none"]),
+        ("gzip, compress, zstd", ["zstd"], ["gzip", "compress"]),
+        ("gzip, none", ["gzip"], []),
     ],
 )
 def test_a_list_of_encodings(header, known, others):

@@ -18,6 +18,7 @@ class Markup(NamedTuple):
     content_type: str = ""
     signals: Collection[str] = ()  # of its site and its headers
     agent: str = ""  # our lower-case product token
+    refresh: str = ""  # its header
 
 
 class FieldChoice(NamedTuple):
@@ -29,6 +30,7 @@ class PageFacts(NamedTuple):
     follow: list[str]
     nofollow: list[str]
     refresh: str | None
+    framed: str | None
     terms_url: str | None
     signals: list[str]
     link_texts: dict[str, str]
@@ -62,7 +64,7 @@ def page_facts(page: Page, *, choice: FieldChoice | None, with_terms: bool) -> P
     fields = {}
     if choice:
         fields = page.fields(content=choice.content, markdown=choice.markdown)
-    return PageFacts(page.follow, page.nofollow, page.refresh, terms_url, page.signals, link_texts, fields)
+    return PageFacts(page.follow, page.nofollow, page.refresh, page.framed, terms_url, page.signals, link_texts, fields)
 
 
 def signal_facts(page: Page) -> list[str]:

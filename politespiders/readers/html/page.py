@@ -7,28 +7,31 @@ from typing import Any
 from urllib.parse import quote_from_bytes
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
-from w3lib.encoding import html_to_unicode
 
 from politespiders.policy.urls import resolve, split_login
+from politespiders.readers.decoding import to_text
 from politespiders.readers.html.content import Content
 from politespiders.readers.html.credits import Credits
+from politespiders.readers.html.forwarding import Forwarding, forwarding_of, refresh_address
 from politespiders.readers.html.json_ld import read_items
 from politespiders.readers.html.limits import NotSmall, check_link_size, is_small
 from politespiders.readers.html.signals import signals_of
 from politespiders.readers.html.text import mark_up_text, text_of
 from politespiders.readers.html.threads import is_thread
 from politespiders.readers.html.unscripted import is_partial, whole_tree
+from politespiders.readers.html.xhtml import with_end_tags
 
 _EDGE_SPACE = "".join(map(chr, range(0x21)))
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
-_REFRESH = re.compile(r"""\s*[\d.]++[\s;,]++(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.I | re.S)
 _TERMS = re.compile(
     r"terms.{1,5}(?:use|service|conditions)|conditions.of.use|legal.?notice|nutzungsbedingungen|gebruiksvoorwaarden"
     r"|mentions.l[eé]gales|conditions.(?:g[eé]n[eé]rales|d.?utilisation)|aviso.legal|t[eé]rm(?:in)?os.de.uso"
     r"|note.legali|termini.(?:di.|d.)(?:uso|utilizzo|servizio)|利用規約|使用条款"
     r"|(?:^|/)(?:terms|tos|legal|agb|cgu)(?:\.\w{3,4}|/)?$"
 )
+_LEADS_ON = re.compile("href|refresh", re.I)
 _SURELY_PAGES = (".html", ".htm")
+_FEW_LINKS = 3
 _LONGEST_LINK_TEXT = 300
 _FEED_TYPE = re.compile(r"rss|atom|rdf|json(?!\+oembed)|oai")
 _API_RELS = {"https://api.w.org/", "service-desc", "api-catalog"}
@@ -38,7 +41,8 @@ _OAI = re.compile(r"/oai(?:2|-?pmh)?(?:/request)?/?(?:\?|$)|[?&]verb=Identify", 
 class Page:
     """Some markup takes the parser minutes or gigabytes. With `only_small`, what might do so raises `NotSmall`.
 
-    `signals` are those of its site and its headers, and `agent` is our lower-case product token.
+    `signals` are those of its site and its headers, `agent` is our lower-case product token,
+    and `refresh` its Refresh header.
     """
 
     def __init__(
@@ -48,10 +52,11 @@ class Page:
         content_type: str = "",
         signals: Collection[str] = (),
         agent: str = "",
+        refresh: str = "",
         *,
         only_small: bool = False,
     ) -> None:
-        self._encoding, markup = html_to_unicode(content_type, body, url=url)
+        self._encoding, markup = _markup(content_type, body, url)
         self.tree = _parse(markup, only_small)
         self._source = (content_type, body)
         self._url = url
@@ -63,9 +68,11 @@ class Page:
             if (kind := self._nodes.get(node.tag)) is not None:
                 kind.append(node)
         # We run no scripts, so the links offered to such readers are ours too.
-        fallback = "".join(node.text() for node in self._nodes["noscript"])
-        if "href" in fallback.lower():
-            self._anchors += _parse(fallback, only_small).css("a,area")
+        hidden = "".join(node.text() for node in self._nodes["noscript"])
+        fallback = _parse(hidden, only_small) if _LEADS_ON.search(hidden) else None
+        if fallback:
+            self._anchors += fallback.css("a,area")
+        self._anchors += [node for node in self._nodes["link"] if "next" in node.attrs.sget("rel").lower().split()]
 
         own_url = split_login(resolve(url) or url)[0]
         bases = (node.attrs.sget("href") for node in self._nodes["base"] if "href" in node.attrs)
@@ -74,9 +81,13 @@ class Page:
 
         self._meta = list(self._read_meta())
         self.signals: list[str] = sorted(signals_of(self._meta, signals, agent))
-        refresh = _REFRESH.match(self._first_meta("refresh"))
-        target = self.address(refresh[1] or refresh[2] or refresh[3]) if refresh else None
+        self._forwarding = Forwarding()
+        if len(self._anchors) <= _FEW_LINKS:
+            self._forwarding = forwarding_of(self.tree, fallback, own_url, self.address)
+        named = refresh_address(refresh) or refresh_address(self._first_meta("refresh"))
+        target = self.address(named) or self._forwarding.target
         self.refresh: str | None = target if target != own_url else None
+        self.framed: str | None = self._forwarding.framed
         self.citation_pdf_url: str | None = self.address(self._first_meta("citation_pdf_url"))
 
         self._maybe_documents: list[tuple[str, LexborNode]] = []
@@ -138,7 +149,7 @@ class Page:
         tree = self.tree
         # Markdown changes its tree too. The markup has passed `only_small`, with all that <noscript> holds.
         if markdown or self._is_marked or is_partial(tree):
-            tree = whole_tree(html_to_unicode(*self._source, url=self._url)[1].encode())
+            tree = whole_tree(_markup(*self._source, self._url)[1].encode())
         items = read_items(tree)
         main = Content(tree, is_thread=is_thread(tree, items, self._url))
         if content:
@@ -200,7 +211,7 @@ class Page:
         hrefs: dict[str, bool] = {}
         for node in self._anchors:
             attrs = node.attributes
-            key = "href" if node.tag in ("a", "area") else "src"
+            key = "src" if node.tag in ("frame", "iframe") else "href"
             if key not in attrs:
                 continue
             href, rel = attrs[key] or "", attrs.get("rel")
@@ -212,7 +223,7 @@ class Page:
             if not hrefs.get(href) and (href or key == "href"):
                 hrefs[href] = not rel or "nofollow" not in rel.lower().replace(",", " ").split()
         check_link_size(len(self._base) * (len(hrefs) + len(self._nodes["link"])))
-        links = {self.refresh: True} if self.refresh else {}
+        links = dict.fromkeys(filter(None, (self.refresh, *self._forwarding.links)), True)
         for href, allowed in hrefs.items():
             if (url := self._resolve(href)) and not links.get(url):
                 links[url] = allowed
@@ -234,6 +245,12 @@ class Page:
     def _escape(self, text: re.Match[str]) -> str:
         """A browser sends a query in the page's encoding."""
         return quote_from_bytes(text[0].encode(self._encoding, "xmlcharrefreplace"))
+
+
+def _markup(content_type: str, body: bytes, url: str) -> tuple[str, str]:
+    """With its encoding first."""
+    encoding, text = to_text(content_type, body, url)
+    return encoding, with_end_tags(text, content_type)
 
 
 def _parse(markup: str, only_small: bool) -> LexborHTMLParser:

@@ -96,7 +96,7 @@ def test_signals(head, tags, signals):
         ('<meta http-equiv="refresh" content="5,new">', "https://a.test/dir/new"),
         ('<meta http-equiv="refresh" content="30">', None),
         ('<meta http-equiv="refresh" content="30; url=page.html?x=1">', None),
-        ('<noscript><img src="p"><meta http-equiv="refresh" content="0; url=/nojs"></noscript>', None),
+        ('<noscript><img src="p"><meta http-equiv="refresh" content="0; url=/nojs"></noscript>' + "Words. " * 50, None),
     ],
 )
 def test_refresh(markup, target):
