@@ -157,6 +157,8 @@ def _set_up_cache(settings: Settings, mode: CacheMode) -> None:
 def _set_up_other(settings: Settings) -> None:
     _add(settings, "DOWNLOADER_MIDDLEWARES", {_OURS + "robotstxt.AddonRobotsTxtMiddleware": _ROBOTS_ORDER})
     _add(settings, "DOWNLOADER_MIDDLEWARES", {_OURS + "wishes.DropReservedMiddleware": 9005})
+    if settings.getdict("ITEM_PIPELINES"):  # for ours to know each file's page
+        _add(settings, "SPIDER_MIDDLEWARES", {"politespiders.pipelines.file_links.FileLinksMiddleware": 10})
     if settings["SCHEDULER_PRIORITY_QUEUE"] == default_settings.SCHEDULER_PRIORITY_QUEUE:
         settings.set("SCHEDULER_PRIORITY_QUEUE", _PRIORITY_QUEUE, _ABOVE_ALL)
 

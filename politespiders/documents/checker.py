@@ -93,7 +93,9 @@ class FileCheck:
         return checked
 
     async def _read_landing_page(self, response: Response, chain: RedirectChain) -> Landing:
-        markup = Markup(response.body, response.url, header(response, "Content-Type"))
+        markup = Markup(
+            response.body, response.url, header(response, "Content-Type"), refresh=header(response, "Refresh")
+        )
         try:
             return await self._readers.read_html(markup, partial(landing_of, chain=chain, expect=self.plan.expect))
         except PageTooLarge:

@@ -6,7 +6,6 @@ import re
 
 import pytest
 
-from tests.addon.conftest import theirs  # noqa: F401
 from tests.support import archive
 from tests.support.crawls import delay, finish, seeds, start_crawl
 from tests.support.job import AGENT
@@ -136,7 +135,7 @@ def test_it_can_be_switched_off(job, site, off):
     assert not (job.folder / "archive").exists()
 
 
-def test_other_peoples_spiders_have_it_on_request_and_without_their_forms(theirs, site):  # noqa: F811
+def test_other_peoples_spiders_have_it_on_request_and_without_their_forms(theirs, site):
     site.fan(1)
     theirs.crawl("login", first=site.url())
     assert not (theirs.folder / "archive").exists()

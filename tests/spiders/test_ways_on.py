@@ -5,6 +5,7 @@ import gzip
 import pytest
 
 from tests.support import fake_dns
+from tests.support.samples import pdf
 from tests.support.web import Answer, document, moved, page
 
 
@@ -86,3 +87,19 @@ def test_a_users_parser_reads_a_page_with_a_cut_character(job, site):
     site["/"] = document("<p>Größere Bücher</p>".encode() + b"\xc3...", "text/html")
     job.crawl(seeds=site.url(), parser="mine.py:parse")
     assert job.lines()[0]["said"] == "Größere Bücher"
+
+
+def test_a_crawl_finds_documents_that_are_embedded(job, site):
+    viewer = "/pdfjs/web/viewer.html?file=%2Fc.pdf"
+    site["/"] = Answer(f'<embed src="/a.pdf"><object data="/b.pdf"></object><iframe src="{viewer}"></iframe>')
+    site.otherwise = lambda visit: page() if visit.path == viewer else document(pdf())
+    job.crawl(seeds=site.url(), files="pdf")
+    assert [row["path"] for row in job.table("files.csv")] == [f"files/{name}.pdf" for name in "abc"]
+
+
+def test_a_files_landing_page_may_forward_by_its_header_or_a_script(job, site):
+    site["/header"] = Answer("<p>Your download starts soon", headers={"Refresh": "2; url=/get?id=1"})
+    site["/script"] = Answer("<script>location.href = '/get?id=2'</script>")
+    site.otherwise = document(pdf())
+    job.crawl("files", urls=f"{site.url('/header')} {site.url('/script')}", expect="pdf")
+    assert [row["state"] for row in job.table("files.csv")] == ["held", "held"]

@@ -30,7 +30,7 @@ _PAGE = re.compile(
     r"""
     (?:[^<{\["\0]{0,1000}\n)? (?:\s|<\?[^>]*>|<!--.*?-->)*+ <(?:!doctype\s+html|html)[\s>]
     | (?:\s|<!--.*?-->)*+ <(?:
-        (?:head|body|title|meta|link|script|style|iframe|frameset|form|div|span|center|font|pre|h[1-6]|p|br)[\s>/]
+        (?:head|body|title|meta|link|script|style|iframe|embed|object|main|frameset|form|div|span|center|font|pre|h[1-6]|p|br)[\s>/]
         | a\s+href | table[^>]*>\s*<(?:tr|thead|tbody|caption)[\s>]
     )
     """,

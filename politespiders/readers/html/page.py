@@ -9,6 +9,7 @@ from urllib.parse import quote_from_bytes
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from politespiders.policy.urls import resolve, split_login
+from politespiders.policy.viewers import file_of_viewer
 from politespiders.readers.decoding import to_text
 from politespiders.readers.html.content import Content
 from politespiders.readers.html.credits import Credits
@@ -29,6 +30,7 @@ _TERMS = re.compile(
     r"|note.legali|termini.(?:di.|d.)(?:uso|utilizzo|servizio)|利用規約|使用条款"
     r"|(?:^|/)(?:terms|tos|legal|agb|cgu)(?:\.\w{3,4}|/)?$"
 )
+_SOURCES: dict[str | None, str] = {"frame": "src", "iframe": "src", "embed": "src", "object": "data"}
 _LEADS_ON = re.compile("href|refresh", re.I)
 _SURELY_PAGES = (".html", ".htm")
 _FEW_LINKS = 3
@@ -63,8 +65,8 @@ class Page:
         self._is_marked = False
         self._anchors: list[LexborNode] = []
         self._nodes: dict[str | None, list[LexborNode]] = {"meta": [], "base": [], "link": [], "noscript": []}
-        self._nodes |= dict.fromkeys(("a", "area", "frame", "iframe"), self._anchors)
-        for node in self.tree.css("[href],[src],meta,noscript"):  # twice as fast as naming the eight
+        self._nodes |= dict.fromkeys(("a", "area", *_SOURCES), self._anchors)
+        for node in self.tree.css("[href],[src],meta,noscript,object"):  # twice as fast as naming them all
             if (kind := self._nodes.get(node.tag)) is not None:
                 kind.append(node)
         # We run no scripts, so the links offered to such readers are ours too.
@@ -211,7 +213,7 @@ class Page:
         hrefs: dict[str, bool] = {}
         for node in self._anchors:
             attrs = node.attributes
-            key = "src" if node.tag in ("frame", "iframe") else "href"
+            key = _SOURCES.get(node.tag, "href")
             if key not in attrs:
                 continue
             href, rel = attrs[key] or "", attrs.get("rel")
@@ -227,6 +229,8 @@ class Page:
         for href, allowed in hrefs.items():
             if (url := self._resolve(href)) and not links.get(url):
                 links[url] = allowed
+                if "?" in url and (file := file_of_viewer(url)):
+                    links.setdefault(file, allowed)
         return links
 
     def address(self, href: str | None) -> str | None:
