@@ -113,7 +113,8 @@ class Sitemaps:
     def in_place_of(self, outcome: Outcome) -> list[Offer]:
         """The other usual place, if the site has no sitemap at the first."""
         task = outcome.task
-        if path_of(task.url) != _USUAL or not _is_absent(outcome):
+        is_its_redirect = task.hops == 1 and path_of(task.referrer or "") == _USUAL and "map" not in path_of(task.url)
+        if not (path_of(task.url) == _USUAL or is_its_redirect) or not _is_absent(outcome):
             return []
         return [Offer(origin_of(task.url) + _NEXT_USUAL, 1, task.key, Purpose.SITEMAP, None, task.may_be_private)]
 
@@ -130,8 +131,8 @@ class Sitemaps:
 
 
 def _is_absent(outcome: Outcome) -> bool:
-    if outcome.state is UrlState.REDIRECTED:  # as to the front page
-        return "map" not in (outcome.target or "")
+    if outcome.state is UrlState.REDIRECTED:
+        return path_of(outcome.target or "") == "/"
     if outcome.state is UrlState.FAILED:
         return KINDS[outcome.reason or ""] is Kind.PERMANENT
     return outcome.links == [] and not outcome.offers

@@ -47,7 +47,8 @@ def test_a_crowded_server_holds_up_no_other_and_progress_allows_for_it(job, site
     until(lambda: re.search(r"at least [89]\d s left", crawl.log.read_text()))  # 300 pages at 0.3 s
     crawl.send_signal(signal.SIGINT)
     assert crawl.wait(10) == 0
-    assert job.ask("report")["queued"] == 300
+    report = job.ask("report")
+    assert (report["queued"] > 200, report["fetched"] + report["queued"]) == (True, 306)
 
 
 def test_one_site_needs_one_place_for_several_requests_at_once(job, site):

@@ -47,7 +47,13 @@ def test_text_that_merely_holds_addresses_is_no_list(job, site):
 
 @pytest.mark.parametrize(
     ("usual", "is_asked"),
-    [(Answer(status=404), True), (page(), True), (moved("/"), True), (document(urlset("/b"), "text/xml"), False)],
+    [
+        (Answer(status=404), True),
+        (page(), True),
+        (moved("/"), True),
+        (moved("/not-found"), True),
+        (document(urlset("/b"), "text/xml"), False),
+    ],
 )
 def test_sitemap_index_xml_is_tried_where_nothing_else_is_found(job, site, usual, is_asked):
     site["/"], site["/sitemap.xml"], site["/sitemap_index.xml"] = page(), usual, document(urlset("/a"), "text/xml")
