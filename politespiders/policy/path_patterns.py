@@ -71,7 +71,7 @@ class PathPatterns:
             hits = list(map(path.__contains__, group.clues.split("\n")))
             if any(hits):
                 found += [Pattern(*line.split("\t", 1)) for line in compress(group.patterns.split("\n"), hits)]
-        return [pattern for pattern in found if _holds_in_order(path, _literal_parts(pattern.text))]
+        return found and [pattern for pattern in found if _holds_in_order(path, _literal_parts(pattern.text))]
 
     def matching(self, url: str) -> list[Pattern]:
         return [pattern for pattern in self.candidates(url) if pattern.matches(url)]

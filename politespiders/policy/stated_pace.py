@@ -61,7 +61,10 @@ class StatedPace:
     @property
     def longest(self) -> float:
         """The longest delay at any time of day."""
-        return max(self.crawl_delay, self.request_rate, *(seconds for seconds, _ in self.timed_rates))
+        all_day = max(self.crawl_delay, self.request_rate)
+        if not self.timed_rates:
+            return all_day
+        return max(all_day, *(seconds for seconds, _ in self.timed_rates))
 
     @property
     def visit_time(self) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from math import inf
-from operator import le
+from operator import itemgetter, le
 from typing import NamedTuple
 
 from politespiders.policy.pace import LONG_DELAY, PaceRule
@@ -17,6 +17,7 @@ TOLERANCE = 0.001
 MOST_POINTS = 100
 MOST_EXAMPLES = 5
 _NUMBERS = 5
+_Measured = tuple[float, float, float, float]  # a gap's slack, time, length and required length
 
 
 class Gap(NamedTuple):
@@ -82,14 +83,14 @@ class Audit:
         gaps = self._gaps()
         for _ in range(1, self.requests, stretch):
             some = list(islice(gaps, stretch))
-            self.points.append(min(some, key=lambda gap: gap.observed - gap.required))
-            broken = [gap for gap in some if gap.violation]
+            self.points.append(_as_gap(min(some)))
+            broken = [_as_gap(gap) for gap in some if gap[0] < -TOLERANCE]
             self.violations += len(broken)
             self.examples += broken[: MOST_EXAMPLES - len(self.examples)]
-            least = min(gap.observed for gap in some)
+            least = min(map(itemgetter(2), some))
             self.min_gap = least if self.min_gap is None else min(self.min_gap, least)
 
-    def _gaps(self) -> Iterator[Gap]:
+    def _gaps(self) -> Iterator[_Measured]:
         starts, ends, requireds, stateds, askeds = (self.numbers[column::_NUMBERS] for column in range(_NUMBERS))
         order: Sequence[int] = range(self.requests)
         if not all(map(le, starts, islice(starts, 1, None))):  # rows are logged as they end
@@ -104,7 +105,12 @@ class Audit:
             gap = starts[at] - last_end
             if gap < 0 and not stateds[at]:  # where no pace is stated, the user may ask for several at once
                 gap = required = 0.0
-            yield Gap(starts[at], gap, required, gap - required < -TOLERANCE)
+            yield gap - required, starts[at], gap, required
             last_end = max(last_end, ends[at])
             if self.is_page[at]:
                 last_page_end = last_end
+
+
+def _as_gap(measured: _Measured) -> Gap:
+    slack, time, observed, required = measured
+    return Gap(time, observed, required, slack < -TOLERANCE)

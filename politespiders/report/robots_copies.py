@@ -38,6 +38,8 @@ class RobotsCopies:
     def in_force(self, origin: str, time: float) -> Copy | None:
         """The latest. One that could not be read does not end the day for which an earlier one holds."""
         copies = self._copies[origin]
+        if len(copies) == 1 and copies[0].fetched_at <= time:
+            return copies[0]
         count = bisect_right(copies, (time, inf))
         for number in reversed(range(count)):
             if copies[number].fetched_at < time - _LIFETIME:
