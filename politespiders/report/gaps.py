@@ -83,10 +83,12 @@ class Audit:
         gaps = self._gaps()
         for _ in range(1, self.requests, stretch):
             some = list(islice(gaps, stretch))
-            self.points.append(_as_gap(min(some)))
-            broken = [_as_gap(gap) for gap in some if gap[0] < -TOLERANCE]
-            self.violations += len(broken)
-            self.examples += broken[: MOST_EXAMPLES - len(self.examples)]
+            tightest = _as_gap(min(some))
+            self.points.append(tightest)
+            if tightest.violation:
+                broken = [gap for gap in map(_as_gap, some) if gap.violation]
+                self.violations += len(broken)
+                self.examples += broken[: MOST_EXAMPLES - len(self.examples)]
             least = min(map(itemgetter(2), some))
             self.min_gap = least if self.min_gap is None else min(self.min_gap, least)
 
